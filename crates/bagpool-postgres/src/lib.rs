@@ -1,0 +1,1 @@
+//! A tokio-postgres manager for bagpool, with session reset and a statement cache.

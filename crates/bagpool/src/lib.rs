@@ -1,0 +1,1 @@
+//! A fast, fair connection pool for tasks and threads.

@@ -1,0 +1,1 @@
+//! Intervals, ratios and verdicts over poolbench results.

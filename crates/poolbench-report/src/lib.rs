@@ -1,0 +1,1 @@
+//! Tables, charts, Markdown and HTML for poolbench results.

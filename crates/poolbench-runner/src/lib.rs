@@ -1,0 +1,1 @@
+//! The pool traits, load loops and round scheduler of poolbench.

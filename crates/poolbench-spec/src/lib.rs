@@ -1,0 +1,1 @@
+//! The scenario, trial and result types of poolbench.

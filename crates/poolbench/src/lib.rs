@@ -1,0 +1,1 @@
+//! A benchmark and load-testing harness for connection pools.
