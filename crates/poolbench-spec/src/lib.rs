@@ -1,1 +1,28 @@
-//! The scenario, trial and result types of poolbench.
+//! What poolbench reads and writes: scenarios, the plans made from them, the messages of a
+//! trial, and saved results. Nothing here runs anything.
+
+mod caps;
+mod delay;
+mod latencies;
+mod measurement;
+mod plan;
+mod pool_info;
+mod protocol;
+mod result;
+mod scenario;
+mod span;
+mod suggest;
+mod url;
+
+pub use caps::*;
+pub use delay::Delay;
+pub use latencies::Latencies;
+pub use measurement::*;
+pub use plan::{Entrant, Override, Overrides, Point, Source, SpecError};
+pub use pool_info::{NativeKind, PoolInfo, Style};
+pub use protocol::*;
+pub use result::*;
+pub use scenario::*;
+pub use span::{Expiry, Span};
+pub use suggest::unknown_name;
+pub use url::DatabaseUrl;

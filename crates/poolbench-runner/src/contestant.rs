@@ -1,0 +1,70 @@
+//! A pool's name and description, joined to the code that runs its trials.
+
+use poolbench_backends::{Database, Null};
+use poolbench_spec::{BackendKind, NativeKind, PoolInfo};
+
+use crate::Pool;
+use crate::trial::{self, Entry};
+
+/// A pool that can be named in `pools`.
+#[derive(Clone)]
+pub struct Contestant {
+    pub(crate) info: PoolInfo,
+    pub(crate) on_null: Option<Entry>,
+    pub(crate) on_database: Entry,
+}
+
+impl Contestant {
+    /// A pool that manages any backend's connections. It is given twice, such as
+    /// `new::<Mine<Null>, Mine<Database>>`, so that the null backend gets a loop of its own.
+    pub fn new<N, D>(name: &str, description: &str) -> Self
+    where
+        N: Pool<Backend = Null>,
+        D: Pool<Backend = Database>,
+    {
+        let mut contestant = Self::with_own_driver::<D>(name, description, BackendKind::Sim);
+        contestant.info.backends = BackendKind::ALL.into();
+        contestant.on_null = Some(trial::on_null::<N>);
+        contestant
+    }
+
+    /// A pool that brings its own driver, and takes only the address from the backend.
+    pub fn with_own_driver<P>(name: &str, description: &str, backend: BackendKind) -> Self
+    where
+        P: Pool<Backend = Database>,
+    {
+        let info = PoolInfo {
+            name: name.into(),
+            description: description.into(),
+            style: P::STYLE,
+            version: None,
+            source: None,
+            backends: vec![backend],
+            default_on: Vec::new(),
+            native: Default::default(),
+        };
+        Self { info, on_null: None, on_database: trial::on_database::<P> }
+    }
+
+    /// The library's version, and where it came from.
+    pub fn version(mut self, version: &str, source: &str) -> Self {
+        (self.info.version, self.info.source) = (Some(version.into()), Some(source.into()));
+        self
+    }
+
+    /// Runs on these backends when no pools are named.
+    pub fn default_on(mut self, backends: &[BackendKind]) -> Self {
+        self.info.default_on = backends.into();
+        self
+    }
+
+    /// Declares one of the pool's own settings.
+    pub fn native(mut self, key: &str, kind: NativeKind) -> Self {
+        self.info.native.insert(key.into(), kind);
+        self
+    }
+
+    pub fn info(&self) -> &PoolInfo {
+        &self.info
+    }
+}

@@ -1,0 +1,172 @@
+//! What the command line changes in a scenario.
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::{Problem, path};
+use crate::{DatabaseUrl, Scenario, Span};
+
+const CLOSED_LOOP: [&str; 3] = ["clients", "think", "requests"];
+const OPEN_LOOP: [&str; 3] = ["rate", "phases", "bursts"];
+
+/// One `--set key=value`.
+#[derive(Clone, PartialEq)]
+pub struct Override {
+    pub key: String,
+    pub value: Value,
+}
+
+impl Override {
+    pub fn new(key: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self { key: key.into(), value: value.into() }
+    }
+}
+
+impl FromStr for Override {
+    type Err = String;
+
+    /// The value is TOML, or else plain text, so that `200us` needs no quotes.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, value) = text.split_once('=').ok_or("expected key=value")?;
+        let parse = |text: &str| text.parse().map_or_else(|_| json!(text), path::to_json);
+        let value = value.trim();
+        let is_bare_list = value.contains(',') && !value.contains([' ', '[', '{', '"', '\'', ':']);
+        let value = if is_bare_list { value.split(',').map(parse).collect() } else { parse(value) };
+        Ok(Self::new(key.trim().replace('[', ".").replace([']', '"'], ""), value))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Overrides {
+    /// Later ones win. A list for a key that takes one value makes that key a matrix axis.
+    pub set: Vec<Override>,
+    pub pools: Option<Vec<String>>,
+    pub url: Option<DatabaseUrl>,
+    /// Fewer and shorter trials, unless `set` says otherwise.
+    pub quick: bool,
+}
+
+impl Overrides {
+    /// Applies `set` to the document, and takes the matrix out of it.
+    pub(super) fn apply(
+        &self,
+        document: &mut Value,
+    ) -> Result<IndexMap<String, Vec<Value>>, Problem> {
+        let mut axes = IndexMap::new();
+        if let Some(matrix) = document.as_object_mut().and_then(|all| all.shift_remove("matrix")) {
+            collect_axes("", matrix, &mut axes)?;
+        }
+        self.switch_loop(document, &mut axes);
+        for Override { key, value } in &self.set {
+            let (key, forced) =
+                key.strip_prefix("matrix.").map_or((&**key, false), |key| (key, true));
+            let is_axis = match value {
+                Value::Array(_) => forced || !takes_list(key),
+                _ => forced || axes.contains_key(key),
+            };
+            if is_axis {
+                let values = if value.is_array() { value.clone() } else { json!([value]) };
+                collect_axes(key, values, &mut axes)?;
+            } else {
+                axes.retain(|axis, _| !path::overlap(axis, key));
+                path::set(document, key, value.clone())?;
+            }
+        }
+        Ok(axes)
+    }
+
+    /// Setting a rate on a closed loop, or clients on an open one, replaces the old load.
+    fn switch_loop(&self, document: &mut Value, axes: &mut IndexMap<String, Vec<Value>>) {
+        let replaced: &[&str] = match (self.sets("load.clients"), self.sets("load.rate")) {
+            (true, false) => &OPEN_LOOP,
+            (false, true) => &[CLOSED_LOOP.as_slice(), &["phases"]].concat(),
+            _ => &[],
+        };
+        for key in replaced {
+            axes.shift_remove(&format!("load.{key}"));
+            if let Some(load) = document.get_mut("load").and_then(Value::as_object_mut) {
+                load.shift_remove(*key);
+            }
+        }
+    }
+
+    fn sets(&self, key: &str) -> bool {
+        self.set.iter().any(|set| set.key == key)
+    }
+
+    pub(super) fn adjust(&self, scenario: &mut Scenario) {
+        if let Some(pools) = &self.pools {
+            scenario.pools.clone_from(pools);
+        }
+        let backend = &mut scenario.backend;
+        if self.url.is_some() && backend.kind.is_real() {
+            backend.url.clone_from(&self.url);
+        }
+        if self.quick {
+            self.shorten(scenario);
+        }
+    }
+
+    fn shorten(&self, scenario: &mut Scenario) {
+        let (has_timeline, duration) = (scenario.has_timeline(), Span(scenario.duration()));
+        let measure = &mut scenario.measure;
+        if !self.sets("measure.rounds") {
+            measure.rounds = measure.rounds.min(if has_timeline { 2 } else { 3 });
+        }
+        if !self.sets("measure.warmup") {
+            measure.warmup = measure.warmup.min(Span::millis(100));
+        }
+        if !self.sets("measure.duration") && !has_timeline {
+            measure.duration = Some(duration.min(Span::millis(300)));
+        }
+    }
+}
+
+/// Whether one value of `key` is itself a list.
+fn takes_list(key: &str) -> bool {
+    const LISTS: [&str; 15] = [
+        "pools",
+        "request",
+        "fault",
+        "phases",
+        "bursts",
+        "setup",
+        "steps",
+        "params",
+        "uniform",
+        "list",
+        "transaction",
+        "acquire",
+        "serial",
+        "all",
+        "race",
+    ];
+    key.rsplit('.').next().is_some_and(|last| LISTS.contains(&last))
+}
+
+/// Without quotes, TOML reads `load.clients = [1, 2]` as a table in a table.
+fn collect_axes(
+    key: &str,
+    value: Value,
+    axes: &mut IndexMap<String, Vec<Value>>,
+) -> Result<(), Problem> {
+    let problem = |message| Problem::new(format!("matrix.{key}").trim_end_matches('.'), message);
+    match value {
+        Value::Object(table) => table.into_iter().try_for_each(|(inner, value)| {
+            collect_axes(format!("{key}.{inner}").trim_start_matches('.'), value, axes)
+        }),
+        Value::Array(values) if values.len() > crate::MAX_MATRIX_POINTS => {
+            Err(problem(format!("it has more than {} values", crate::MAX_MATRIX_POINTS)))
+        }
+        Value::Array(values) if !values.is_empty() && !key.is_empty() => {
+            if (1..values.len()).any(|index| values[..index].contains(&values[index])) {
+                return Err(problem("it lists a value twice".into()));
+            }
+            axes.insert(key.to_owned(), values);
+            Ok(())
+        }
+        _ => Err(problem("expected a list of values to try, such as [8, 64]".into())),
+    }
+}

@@ -1,0 +1,52 @@
+//! `[measure]` and `[limits]`: how long to look, and what counts as too slow.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Span;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Measure {
+    pub warmup: Span,
+    /// The measured window. Default: 1 s, or as long as the phases, faults or requests need.
+    pub duration: Option<Span>,
+    /// The longest that load goes on after the window, so that its last requests can end.
+    pub cooldown: Span,
+    /// Trials of each pool at each point.
+    pub rounds: u32,
+    /// The step of the time series, 250 µs or more. Default: a hundredth of the window.
+    pub step: Option<Span>,
+}
+
+impl Default for Measure {
+    fn default() -> Self {
+        Self {
+            warmup: Span::millis(200),
+            duration: None,
+            cooldown: Span::secs(1),
+            rounds: 5,
+            step: None,
+        }
+    }
+}
+
+/// A row that breaks one of these makes the run exit with status 1.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// The pools that are held to the limits. Default: all.
+    pub pools: Vec<String>,
+    /// The fewest successes a second.
+    pub per_second: Option<f64>,
+    /// The longest median latency.
+    pub p50: Option<Span>,
+    pub p99: Option<Span>,
+    pub p999: Option<Span>,
+    /// The longest 99th percentile of the wait for a connection.
+    pub acquire_p99: Option<Span>,
+    /// The most timeouts, over all rounds.
+    pub timeouts: Option<u64>,
+    pub errors: Option<u64>,
+    pub dropped: Option<u64>,
+}
