@@ -5,6 +5,25 @@
 //!
 //! [`Style::Threads`]: poolbench_spec::Style::Threads
 
+mod cache;
 mod contract;
+mod database;
+pub mod delay;
+mod errors;
+mod link;
+mod location;
+mod meter;
+mod null;
+pub mod postgres;
+pub mod sim;
+mod sql;
+mod timeline;
+mod tls;
+mod wire;
 
+pub use cache::StatementCache;
 pub use contract::*;
+pub use database::{Database, DatabaseConnection};
+pub use location::{Host, Location, TlsMode};
+pub use meter::{Meter, Reading};
+pub use null::Null;

@@ -36,6 +36,10 @@ pub struct Target {
     pub proxy_port: Option<u16>,
     /// Whether sessions may write. If not, they are made read-only on the server.
     pub writable: bool,
+    /// Whether a pooler such as PgBouncer is in between. Sessions then get no settings, since a
+    /// pooler refuses them at start-up, and would pass a later `SET` on to its other clients.
+    #[serde(default)]
+    pub behind_pooler: bool,
     /// The server's type for each parameter (an OID, on PostgreSQL), by SQL text.
     pub parameter_types: IndexMap<String, Vec<u32>>,
     /// The values of each `sample` parameter, by its SQL text.

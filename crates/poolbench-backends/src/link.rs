@@ -1,0 +1,106 @@
+//! What all connections share: the counts, the statement cache and the transaction's state.
+
+use crossbeam_utils::CachePadded;
+use poolbench_spec::Scalar;
+
+use crate::meter::{Tally, Trip};
+use crate::sql::Boundary;
+use crate::wire::{Outcome, Wire};
+use crate::{
+    Condition, Connection, DbError, Meter, Session, Statement, StatementCache, TransactionBody,
+};
+
+/// A connection over any driver.
+pub struct Link<W: Wire> {
+    wire: W,
+    /// Boxed, so that pools which move their connections pay no more than those which do not.
+    usage: Box<CachePadded<Usage<W::Prepared>>>,
+    condition: Condition,
+}
+
+struct Usage<P> {
+    cache: StatementCache<P>,
+    tally: Tally,
+}
+
+impl<W: Wire> Link<W> {
+    pub(crate) fn new(wire: W, statement_cache: u32, meter: &Meter) -> Self {
+        let usage = Usage { cache: StatementCache::new(statement_cache), tally: meter.tally() };
+        Self { wire, usage: Box::new(usage.into()), condition: Condition::Clean }
+    }
+
+    /// A transaction is open from before its `BEGIN` is sent until its end has been answered, so
+    /// that a caller who gives up in between leaves the connection dirty.
+    #[inline]
+    fn before(&mut self, boundary: Option<Boundary>) -> Outcome<()> {
+        if self.condition == Condition::Broken {
+            return Err(DbError::closed());
+        }
+        if boundary == Some(Boundary::Begin) {
+            self.condition = Condition::Dirty;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn after<T>(&mut self, boundary: Option<Boundary>, outcome: Outcome<T>) -> Outcome<T> {
+        if outcome.as_ref().is_err_and(DbError::ends_connection) {
+            self.condition = Condition::Broken;
+        } else if boundary == Some(Boundary::End) {
+            self.condition = Condition::Clean;
+        }
+        outcome
+    }
+
+    async fn control(&mut self, sql: &str, boundary: Boundary) -> Outcome<()> {
+        self.before(Some(boundary))?;
+        self.usage.tally.count(Trip::Statement);
+        let outcome = self.wire.control(sql).await;
+        self.after(Some(boundary), outcome)
+    }
+}
+
+impl<W: Wire> Session for Link<W> {
+    #[inline]
+    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
+        let boundary = Boundary::of(&statement.sql);
+        self.before(boundary)?;
+        let Usage { cache, tally } = &mut **self.usage;
+        let rows = cache.execute(&mut self.wire, statement, values, |trip| tally.count(trip)).await;
+        self.after(boundary, rows)
+    }
+
+    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Outcome<()> {
+        self.control("BEGIN", Boundary::Begin).await?;
+        let outcome = body.run(self).await;
+        let end = if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" };
+        let ended = self.control(end, Boundary::End).await;
+        outcome.and(ended)
+    }
+
+    fn discard(&mut self) {
+        self.condition = Condition::Broken;
+    }
+}
+
+impl<W: Wire + 'static> Connection for Link<W> {
+    #[inline]
+    async fn ping(&mut self) -> Outcome<()> {
+        self.before(None)?;
+        self.usage.tally.count(Trip::Ping);
+        let outcome = self.wire.ping().await;
+        self.after(None, outcome)
+    }
+
+    #[inline]
+    fn condition(&self) -> Condition {
+        if self.wire.is_closed() { Condition::Broken } else { self.condition }
+    }
+
+    async fn reset(&mut self) -> Outcome<()> {
+        if self.condition == Condition::Clean {
+            return Ok(());
+        }
+        self.control("ROLLBACK", Boundary::End).await
+    }
+}
