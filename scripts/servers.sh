@@ -1,0 +1,134 @@
+# shellcheck shell=bash disable=SC2154
+# How scripts/db sets up each server. It defines the helpers and variables that are used here.
+
+# psql as the superuser, whatever PG* variables are set.
+postgres_sql() {
+    env -i "$(command -v psql)" -Xq -v ON_ERROR_STOP=1 -h "$dir" -p "$postgres_port" -U poolbench "$@"
+}
+
+start_postgres() {
+    need initdb postgresql
+    make_certificates
+    postgres_port=$(free_port)
+    quietly postgres "${owner[@]}" initdb --pgdata "$dir/postgres" --username poolbench --no-sync \
+        --encoding UTF8 --locale C --auth-host scram-sha-256 --auth-local trust
+    cat >>"$dir/postgres/postgresql.conf" <<END
+listen_addresses = '127.0.0.1'
+port = $postgres_port
+unix_socket_directories = '$dir'
+max_connections = 300
+shared_preload_libraries = 'pg_stat_statements'
+ssl = on
+ssl_cert_file = '$dir/server.crt'
+ssl_key_file = '$dir/server.key'
+END
+    serve postgres QUIT "${owner[@]}" postgres -D "$dir/postgres"
+    await postgres postgres_sql -d postgres -c ''
+    quietly postgres postgres_sql -d postgres <<END
+ALTER ROLE poolbench PASSWORD '$password';
+CREATE ROLE limited LOGIN CONNECTION LIMIT 40 PASSWORD '$odd_password';
+ALTER ROLE limited SET default_transaction_read_only = on;
+CREATE DATABASE poolbench;
+\connect poolbench
+CREATE EXTENSION pg_stat_statements;
+END
+    local address=127.0.0.1:$postgres_port/poolbench
+    export POOLBENCH_TEST_POSTGRES=postgres://poolbench:$password@$address
+    export POOLBENCH_TEST_POSTGRES_LIMITED=postgres://limited:$odd_password_in_url@$address
+    export POOLBENCH_TEST_POSTGRES_SOCKET="postgres://poolbench@/poolbench?host=$dir&port=$postgres_port"
+}
+
+# run_pgbouncer NAME SETTING: leaves its address in $address.
+run_pgbouncer() {
+    local port
+    port=$(free_port)
+    cat >"$dir/$1.ini" <<END
+[databases]
+* = host=127.0.0.1 port=$postgres_port
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = $port
+unix_socket_dir =
+pool_mode = transaction
+default_pool_size = 8
+max_client_conn = 500
+auth_type = scram-sha-256
+auth_file = $dir/pgbouncer.users
+$2
+END
+    chmod a+r "$dir/$1.ini" "$dir/pgbouncer.users"
+    serve "$1" KILL "${owner[@]}" pgbouncer "$dir/$1.ini"
+    await "$1" grep 'process up' "$dir/$1.log"
+    address=127.0.0.1:$port/poolbench
+}
+
+start_pgbouncer() {
+    need pgbouncer pgbouncer
+    local address
+    printf '"%s" "%s"\n' poolbench "$password" limited "$odd_password" >"$dir/pgbouncer.users"
+    run_pgbouncer pgbouncer ''
+    export POOLBENCH_TEST_PGBOUNCER=postgres://poolbench:$password@$address
+    export POOLBENCH_TEST_PGBOUNCER_LIMITED=postgres://limited:$odd_password_in_url@$address
+    run_pgbouncer lenient 'ignore_startup_parameters = options, extra_float_digits'
+    export POOLBENCH_TEST_PGBOUNCER_LENIENT=postgres://poolbench:$password@$address
+}
+
+start_mysql() {
+    need mariadbd mariadb-server
+    make_certificates
+    local port socket=$dir/mysql.sock
+    local settings=(--no-defaults --datadir="$dir/mysql" --innodb-log-file-size=16M --skip-name-resolve)
+    port=$(free_port)
+    quietly mysql "${owner[@]}" TMPDIR="$dir" mariadb-install-db "${settings[@]}" --skip-test-db
+    cat >"$dir/mysql.sql" <<END
+SET NAMES utf8mb4;
+CREATE DATABASE poolbench;
+CREATE USER poolbench IDENTIFIED BY '$password';
+GRANT ALL ON *.* TO poolbench;
+CREATE USER limited IDENTIFIED BY '$odd_password' WITH MAX_USER_CONNECTIONS 40;
+GRANT SELECT ON poolbench.* TO limited;
+END
+    chmod a+r "$dir/mysql.sql"
+    serve mysql KILL "${owner[@]}" TMPDIR="$dir" mariadbd "${settings[@]}" --bind-address=127.0.0.1 \
+        --port="$port" --socket="$socket" --max-connections=300 --init-file="$dir/mysql.sql" \
+        --ssl-cert="$dir/server.crt" --ssl-key="$dir/server.key" --character-set-server=utf8mb4
+    await mysql grep 'ready for connections' "$dir/mysql.log"
+    export POOLBENCH_TEST_MYSQL=mysql://poolbench:$password@127.0.0.1:$port/poolbench
+    export POOLBENCH_TEST_MYSQL_LIMITED=mysql://limited:$odd_password_in_url@127.0.0.1:$port/poolbench
+    export POOLBENCH_TEST_MYSQL_SOCKET="mysql://poolbench:$password@/poolbench?socket=$socket"
+}
+
+start_ssh() {
+    need sshd openssh-server
+    local port key keys=$dir/ssh
+    port=$(free_port)
+    mkdir -m 700 "$keys"
+    for key in host user; do
+        quietly ssh ssh-keygen -q -t ed25519 -N '' -f "$keys/$key"
+    done
+    echo "[127.0.0.1]:$port $(cat "$keys/host.pub")" >"$keys/known_hosts"
+    cat >"$keys/sshd_config" <<END
+ListenAddress 127.0.0.1:$port
+HostKey $keys/host
+AuthorizedKeysFile $keys/user.pub
+AllowUsers $(id -un)
+AuthenticationMethods publickey
+DisableForwarding yes
+PidFile none
+MaxStartups 300
+# The keys are under /tmp, which anybody may write to.
+StrictModes no
+END
+    cat >"$keys/config" <<END
+Port $port
+IdentityFile $keys/user
+IdentitiesOnly yes
+UserKnownHostsFile $keys/known_hosts
+BatchMode yes
+END
+    # As root, sshd needs this empty folder, which its system service would make.
+    ((EUID != 0)) || mkdir -p /run/sshd
+    serve ssh TERM "$(command -v sshd)" -D -e -f "$keys/sshd_config"
+    await ssh grep 'Server listening' "$dir/ssh.log"
+    export POOLBENCH_TEST_SSH="ssh -F $keys/config 127.0.0.1"
+}
