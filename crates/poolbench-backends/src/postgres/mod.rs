@@ -29,12 +29,12 @@ pub async fn execute(
 
 /// [`execute`], for the synchronous driver.
 pub fn execute_blocking(
-    client: &mut ::postgres::Client,
+    client: &mut (impl ::postgres::GenericClient + Send),
     cache: &mut Cache,
     statement: &Statement,
     values: &[Scalar],
 ) -> Result<u64, DbError> {
-    now(cache.execute(&mut ThreadWire::new(client), statement, values, drop))
+    now(cache.execute(&mut ThreadWire::lent(client), statement, values, drop))
 }
 
 /// For a stack that has its own statement cache. Prepare with [`parameter_types`].

@@ -78,19 +78,31 @@ impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
 }
 
 /// The lock is never contended: it is there to make the connection `Sync`.
-pub(crate) struct ThreadWire<C>(Mutex<C>);
+pub(crate) struct ThreadWire<C, G = ::postgres::Client> {
+    client: Mutex<C>,
+    is_closed: fn(&G) -> bool,
+}
 
-impl<C: BorrowMut<::postgres::Client>> ThreadWire<C> {
-    pub(crate) fn new(client: C) -> Self {
-        Self(Mutex::new(client))
-    }
-
-    fn client(&mut self) -> &mut ::postgres::Client {
-        self.0.get_mut().borrow_mut()
+impl ThreadWire<::postgres::Client> {
+    pub(crate) fn new(client: ::postgres::Client) -> Self {
+        Self { client: Mutex::new(client), is_closed: ::postgres::Client::is_closed }
     }
 }
 
-impl<C: BorrowMut<::postgres::Client> + Send> Wire for ThreadWire<C> {
+impl<'a, G> ThreadWire<&'a mut G, G> {
+    /// Over a stack's client or transaction, whose health is that stack's concern.
+    pub(crate) fn lent(client: &'a mut G) -> Self {
+        Self { client: Mutex::new(client), is_closed: |_| false }
+    }
+}
+
+impl<C: BorrowMut<G>, G> ThreadWire<C, G> {
+    fn client(&mut self) -> &mut G {
+        self.client.get_mut().borrow_mut()
+    }
+}
+
+impl<C: BorrowMut<G> + Send, G: ::postgres::GenericClient> Wire for ThreadWire<C, G> {
     type Prepared = Prepared;
 
     async fn prepare(&mut self, statement: &Statement) -> Outcome<Prepared> {
@@ -120,6 +132,6 @@ impl<C: BorrowMut<::postgres::Client> + Send> Wire for ThreadWire<C> {
     }
 
     fn is_closed(&self) -> bool {
-        (*self.0.lock()).borrow().is_closed()
+        (self.is_closed)((*self.client.lock()).borrow())
     }
 }
