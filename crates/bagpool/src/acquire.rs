@@ -1,0 +1,103 @@
+//! Borrowing: the fast path, and the wait behind it.
+
+use tokio::time::Instant;
+
+use crate::bag::{Arrival, Claim, Refusal};
+use crate::clock::Tick;
+use crate::entry::Entry;
+use crate::error::Error;
+use crate::guard::Pooled;
+use crate::health::{self, Check};
+use crate::manager::{Manager, Verdict};
+use crate::shared::Shared;
+use crate::usage::Borrower;
+
+/// What the fast path leaves to the slow one: nothing, or a connection that it could not vouch for.
+type Leftover<M> = Option<Claim<Entry<M>>>;
+
+/// What a caller does when nothing is idle.
+#[derive(Clone, Copy)]
+pub(crate) enum WhenEmpty {
+    Queue,
+    GiveUp,
+}
+
+impl<M: Manager> Shared<M> {
+    /// One compare-and-swap and one look at the coarse clock. It writes only to its own slot.
+    #[inline]
+    pub fn lend_now(&self, borrower: Borrower) -> Result<Pooled<M>, Leftover<M>> {
+        let claim = self.bag.claim().ok_or(None)?;
+        let now = Tick::now();
+        if claim.is_fresh(now) && claim.verdict(now) != Verdict::Broken {
+            Ok(Pooled::new(claim, borrower, now))
+        } else {
+            Err(Some(claim))
+        }
+    }
+
+    /// Queues and validates, as often as it takes, until the acquire timeout.
+    pub async fn lend_later(
+        &self,
+        mut leftover: Leftover<M>,
+        borrower: Borrower,
+        arrival: Arrival,
+        when_empty: WhenEmpty,
+    ) -> Result<Pooled<M>, Refusal> {
+        let deadline = || arrival.at + self.config.acquire_timeout;
+        loop {
+            let claim = match (leftover, when_empty) {
+                (Some(claim), _) => claim,
+                (None, WhenEmpty::Queue) => {
+                    self.bag.wait(arrival, || self.alarm.notify_one()).await?
+                }
+                (None, WhenEmpty::GiveUp) => {
+                    self.note_unmet_demand();
+                    return Err(Refusal::TimedOut);
+                }
+            };
+            let mut now = Tick::now();
+            let mut usable = health::unless_spent(claim, now);
+            if let Some(stale) = usable.take_if(|claim| !claim.is_fresh(now)) {
+                usable = Box::pin(Check::start(self, stale).finish_by(deadline())).await?;
+                now = Tick::now();
+            }
+            if let Some(claim) = usable {
+                claim.usage().record_wait(arrival.at.elapsed());
+                return Ok(Pooled::new(claim, borrower, now));
+            }
+            if Instant::now() >= deadline() {
+                return Err(Refusal::TimedOut);
+            }
+            leftover = self.bag.claim();
+        }
+    }
+
+    /// A thread keeps its own deadline, so that it is met even if the runtime stands still.
+    pub fn lend_to_thread(
+        &self,
+        leftover: Leftover<M>,
+        borrower: Borrower,
+        arrival: Arrival,
+        when_empty: WhenEmpty,
+    ) -> Result<Pooled<M>, Refusal> {
+        let lending = self.lend_later(leftover, borrower, arrival, when_empty);
+        self.block_on(self.config.acquire_timeout, lending).unwrap_or(Err(Refusal::TimedOut))
+    }
+
+    /// Waits until a connection can be had and the minimum is open.
+    pub async fn warm_up(&self, borrower: Borrower) -> Result<(), Error<M::Error>> {
+        let arrival = Arrival::now(self.config.task_overtaking);
+        let explain = |refusal| self.explain(refusal, arrival.at);
+        let first = self.lend_later(None, borrower, arrival, WhenEmpty::Queue);
+        drop(first.await.map_err(explain)?);
+        let warm = self.until(|ledger| {
+            ledger.closed || self.bag.count(|slot| slot.is_live()) >= ledger.size.min_idle
+        });
+        let deadline = arrival.at + self.config.acquire_timeout;
+        match self.timeout_at(deadline, warm).await {
+            Ok(()) if self.ledger().closed => Err(Error::Closed),
+            Ok(()) => Ok(()),
+            Err(_) => Err(explain(Refusal::TimedOut)),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Remembers, for each thread and pool, the slot that was returned last.
+//!
+//! A hint is an index, never a pointer, so a stale one costs a miss and nothing else. That also
+//! lets pools share a cell once there are more pools than cells.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+const CELLS: usize = 64;
+
+thread_local! {
+    static HINTS: [Cell<usize>; CELLS] = const { [const { Cell::new(0) }; CELLS] };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Affinity {
+    cell: usize,
+}
+
+impl Affinity {
+    pub fn new() -> Self {
+        static POOLS: AtomicUsize = AtomicUsize::new(0);
+        Self { cell: POOLS.fetch_add(1, Relaxed) }
+    }
+
+    #[inline]
+    pub fn hint(self) -> usize {
+        HINTS.with(|hints| hints[self.cell % CELLS].get())
+    }
+
+    #[inline]
+    pub fn remember(self, slot: usize) {
+        HINTS.with(|hints| hints[self.cell % CELLS].set(slot));
+    }
+}

@@ -1,0 +1,225 @@
+//! The bag: who gets which slot. It knows nothing of connections, managers or timers.
+//!
+//! A borrower tries the slot that its thread returned last, then scans the rest, then queues. The
+//! first to queue marks every slot as wanted, which sends each release here. A release then:
+//!
+//! - **grants** the slot to the first waiter, if that one has waited out its overtaking limit;
+//! - otherwise makes the slot idle and **offers** it: the waiter is woken, but a thread that is
+//!   already running may get there first. The loser marks the slot again and goes back to its place.
+//!
+//! Granting alone is fair, but parks every running thread behind one that is not yet scheduled.
+//! Offering alone is fast, but can starve a waiter for ever.
+//!
+//! No wake-up is lost because of one invariant: *while anybody is queued, every occupied slot is
+//! either marked as wanted, or on offer to a waiter who will claim it or mark it*, even if that
+//! waiter is cancelled. Marks come off only under the lock.
+
+mod affinity;
+mod mailbox;
+mod queue;
+mod slot;
+mod sync;
+mod wait;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam_utils::CachePadded;
+use tokio::time::Instant;
+
+use affinity::Affinity;
+pub(crate) use queue::{Arrival, Refusal};
+use queue::{Message, Queue};
+pub(crate) use slot::Claim;
+use slot::{Slot, Slots};
+use sync::{AtomicBool, Mutex};
+
+pub(crate) struct Bag<T> {
+    slots: Slots<T>,
+    affinity: Option<Affinity>,
+    /// Every slot is wanted or on offer. Written only under the lock; outside it, a hint.
+    crowded: CachePadded<AtomicBool>,
+    lobby: CachePadded<Mutex<Lobby<T>>>,
+}
+
+struct Lobby<T> {
+    queue: Queue<T>,
+    /// The timer already covers everybody who arrived at this time or later.
+    watched_from: Option<Instant>,
+    closed: bool,
+    /// While lending is suspended, released slots collect here.
+    withheld: Option<Vec<Claim<T>>>,
+}
+
+/// The queue as its timer sees it.
+pub(crate) struct Watch {
+    pub waiting: usize,
+    /// The arrival whose deadline is the next to watch for.
+    pub from: Option<Instant>,
+}
+
+impl<T> Bag<T> {
+    pub fn new(expected_size: usize, affinity: bool) -> Self {
+        let lobby =
+            Lobby { queue: Queue::new(), watched_from: None, closed: false, withheld: None };
+        Self {
+            slots: Slots::new(expected_size),
+            affinity: affinity.then(Affinity::new),
+            crowded: AtomicBool::new(false).into(),
+            lobby: Mutex::new(lobby).into(),
+        }
+    }
+
+    /// Adds a value, which nobody else can claim until it is released.
+    pub fn insert(&self, value: T) -> Claim<T> {
+        self.slots.insert(value)
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = &Slot<T>> {
+        self.slots.iter()
+    }
+
+    pub fn count(&self, which: impl Fn(&Slot<T>) -> bool) -> usize {
+        self.slots().filter(|slot| which(slot)).count()
+    }
+
+    /// Claims an idle slot, with no lock.
+    #[inline]
+    pub fn claim(&self) -> Option<Claim<T>> {
+        let favourite = self.affinity.and_then(|a| self.slots.get(a.hint()));
+        favourite.and_then(Slot::claim).or_else(|| self.steal())
+    }
+
+    /// Always starts at the first slot, so that the last ones fall idle and the pool can shrink.
+    #[inline(never)]
+    fn steal(&self) -> Option<Claim<T>> {
+        if self.crowded.load(Relaxed) {
+            return None;
+        }
+        self.slots().find_map(Slot::claim)
+    }
+
+    /// Makes this slot the first that the current thread tries.
+    #[inline]
+    pub fn prefer(&self, claim: &Claim<T>) {
+        if let Some(affinity) = self.affinity {
+            affinity.remember(claim.index());
+        }
+    }
+
+    /// Passes the slot to a waiter, or makes it idle, or drops it if it is condemned.
+    pub fn release(&self, claim: Claim<T>) {
+        let mut unplaced = Some(claim);
+        while let Some(claim) = unplaced {
+            unplaced = self.place(claim);
+        }
+    }
+
+    /// Gives the claim back if the chosen waiter turns out to have left.
+    fn place(&self, claim: Claim<T>) -> Option<Claim<T>> {
+        let mut lobby = self.lobby.lock();
+        let message = match self.decide(&mut lobby, claim) {
+            Ok(message) => message?,
+            Err(condemned) => {
+                drop(lobby);
+                drop(condemned);
+                return None;
+            }
+        };
+        let waiter = lobby.queue.pop()?;
+        drop(lobby);
+        self.recover(waiter.mailbox.deliver(message).err()?)
+    }
+
+    /// What to tell the first waiter, if anything. The error is a claim to drop after unlocking.
+    fn decide(
+        &self,
+        lobby: &mut Lobby<T>,
+        claim: Claim<T>,
+    ) -> Result<Option<Message<T>>, Claim<T>> {
+        if claim.is_condemned() {
+            return Err(claim);
+        }
+        if let Some(withheld) = &mut lobby.withheld {
+            withheld.push(claim);
+            return Ok(None);
+        }
+        let overdue = lobby.queue.first_is_overdue();
+        if overdue == Some(true) {
+            return Ok(Some(Message::Grant(claim)));
+        }
+        let offer = overdue.map(|_| Message::Offer(claim.index()));
+        claim.release_wanted()?;
+        if lobby.queue.len() <= 1 && self.crowded.load(Relaxed) {
+            self.crowded.store(false, Relaxed);
+        }
+        Ok(offer)
+    }
+
+    /// Does what a message's reader owes to the other waiters.
+    fn recover(&self, message: Message<T>) -> Option<Claim<T>> {
+        match message {
+            Message::Grant(claim) => Some(claim),
+            Message::Offer(index) => self.slots.get(index)?.claim_or_want(),
+            Message::Refused(_) => None,
+        }
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.lobby.lock().queue.len()
+    }
+
+    /// Takes over the deadlines of all who are queued and all who arrive after them. With an empty
+    /// queue it watches from `or_from`; given none, the next waiter raises the alarm.
+    pub fn watch(&self, or_from: Option<Instant>) -> Watch {
+        let mut lobby = self.lobby.lock();
+        lobby.watched_from = lobby.queue.oldest().or(or_from);
+        Watch { waiting: lobby.queue.len(), from: lobby.watched_from }
+    }
+
+    /// Sends away the waiters who arrived by `cutoff`, or all of them.
+    pub fn refuse(&self, cutoff: Option<Instant>, refusal: Refusal) {
+        let refused = self.lobby.lock().queue.drain(cutoff);
+        for waiter in refused {
+            // A waiter that has left needs no answer.
+            let _ = waiter.mailbox.deliver(Message::Refused(refusal));
+        }
+    }
+
+    /// Condemns all but `keep` slots, idle ones first. Returns those that are the caller's to drop.
+    /// It must not race with `insert`.
+    #[must_use]
+    pub fn condemn_beyond(&self, keep: usize) -> Vec<Claim<T>> {
+        let mut live: Vec<_> = self.slots().filter(|slot| slot.is_live()).collect();
+        live.sort_by_cached_key(|slot| slot.is_idle());
+        let surplus = live.into_iter().skip(keep);
+        let mut condemned: Vec<_> = surplus.filter_map(Slot::condemn).collect();
+        if let Some(withheld) = &mut self.lobby.lock().withheld {
+            condemned.extend(withheld.extract_if(.., |claim| claim.is_condemned()));
+        }
+        condemned
+    }
+
+    /// Refuses every waiter, now and later.
+    pub fn close(&self) {
+        self.lobby.lock().closed = true;
+        self.refuse(None, Refusal::Closed);
+    }
+
+    pub fn suspend(&self) {
+        let mut lobby = self.lobby.lock();
+        let idle = self.slots().filter_map(Slot::claim_or_want);
+        lobby.withheld.get_or_insert_default().extend(idle);
+        self.crowded.store(true, Relaxed);
+    }
+
+    pub fn resume(&self) {
+        let withheld = self.lobby.lock().withheld.take();
+        for claim in withheld.into_iter().flatten() {
+            self.release(claim);
+        }
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.lobby.lock().withheld.is_some()
+    }
+}

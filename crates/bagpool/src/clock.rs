@@ -1,0 +1,53 @@
+//! A clock that is cheap enough for the fast path.
+//!
+//! On Linux it is the kernel's own tick, a few milliseconds coarse. No thread or task of ours keeps
+//! it going, so it costs nothing at rest and is right however busy the runtime is.
+
+use std::ops::Add;
+use std::time::Duration;
+
+/// A moment on the coarse clock, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tick(u64);
+
+/// A length of time, converted once so that adding it to a [`Tick`] is one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Span(u64);
+
+/// Stands for "never", and is short enough to add to any clock.
+pub(crate) const FOREVER: Duration = Duration::from_hours(30 * 365 * 24);
+
+impl Tick {
+    #[cfg(target_os = "linux")]
+    #[inline]
+    pub fn now() -> Self {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::MonotonicCoarse);
+        Self(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn now() -> Self {
+        use std::{sync::LazyLock, time::Instant};
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Self(START.elapsed().as_nanos() as u64)
+    }
+
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_nanos(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl From<Duration> for Span {
+    fn from(duration: Duration) -> Self {
+        Self(duration.min(FOREVER).as_nanos() as u64)
+    }
+}
+
+impl Add<Span> for Tick {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, span: Span) -> Self {
+        Self(self.0 + span.0)
+    }
+}

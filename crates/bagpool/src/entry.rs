@@ -1,0 +1,96 @@
+//! A connection as the pool keeps it.
+
+use std::sync::Arc;
+
+use crossbeam_utils::CachePadded;
+use tokio::time::timeout;
+
+use crate::clock::Tick;
+use crate::ledger::Seat;
+use crate::manager::{Manager, Verdict};
+use crate::shared::Shared;
+
+/// Lifetimes are spread from this share of the maximum up to all of it, so that connections which
+/// were opened together do not expire together.
+const SHORTEST_LIFETIME: f64 = 0.75;
+
+const PRESENT: &str = "an entry has its connection until it is dropped";
+
+/// Keeps the pool alive through a count that is one connection's own. Cloning the pool's `Arc` on
+/// each hand-off would make every core fight for one cache line.
+pub(crate) type Anchor<M> = Arc<CachePadded<Arc<Shared<M>>>>;
+
+/// Dropping it, by whatever path, closes the connection in the background.
+pub(crate) struct Entry<M: Manager> {
+    /// When it was opened or last returned.
+    pub idle_since: Tick,
+    /// When it was opened, or last returned or validated.
+    pub alive_at: Tick,
+    expires_at: Tick,
+    pub pool: Anchor<M>,
+    seated: Option<(M::Connection, Seat<M>)>,
+}
+
+impl<M: Manager> Entry<M> {
+    pub fn new(connection: M::Connection, mut seat: Seat<M>) -> Self {
+        seat.mark_connected();
+        let now = Tick::now();
+        let share = SHORTEST_LIFETIME + fastrand::f64() * (1.0 - SHORTEST_LIFETIME);
+        Self {
+            idle_since: now,
+            alive_at: now,
+            expires_at: now + seat.shared.config.max_lifetime.mul_f64(share).into(),
+            pool: Arc::new(Arc::clone(&seat.shared).into()),
+            seated: Some((connection, seat)),
+        }
+    }
+
+    #[inline]
+    pub fn connection(&self) -> &M::Connection {
+        &self.seated.as_ref().expect(PRESENT).0
+    }
+
+    #[inline]
+    pub fn connection_mut(&mut self) -> &mut M::Connection {
+        &mut self.seated.as_mut().expect(PRESENT).0
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.seated.as_ref().expect(PRESENT).1.generation
+    }
+
+    /// The manager's verdict, unless the connection is too old for that to matter.
+    #[inline]
+    pub fn verdict(&self, now: Tick) -> Verdict {
+        if now >= self.expires_at {
+            return Verdict::Broken;
+        }
+        self.pool.manager.verdict(self.connection())
+    }
+
+    /// Whether it may be lent without validation.
+    #[inline]
+    pub fn is_fresh(&self, now: Tick) -> bool {
+        now < self.alive_at + self.pool.validate_after
+    }
+
+    /// Takes the connection out and frees its seat. The entry must be dropped next.
+    pub fn detach(&mut self) -> M::Connection {
+        self.seated.take().expect(PRESENT).0
+    }
+}
+
+impl<M: Manager> Drop for Entry<M> {
+    fn drop(&mut self) {
+        let Some((connection, seat)) = self.seated.take() else {
+            return;
+        };
+        self.pool.runtime.spawn(async move {
+            let Shared { manager, config, .. } = &*seat.shared;
+            let in_time = timeout(config.connect_timeout, manager.disconnect(connection));
+            let timed_out = in_time.await.is_err();
+            tracing::debug!(pool = config.name, timed_out, "closed a connection");
+            drop(seat);
+        });
+    }
+}

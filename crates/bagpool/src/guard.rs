@@ -1,0 +1,97 @@
+//! The loan of a connection, and its return.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::{fmt, thread};
+
+use crate::bag::Claim;
+use crate::clock::Tick;
+use crate::entry::Entry;
+use crate::health;
+use crate::manager::{Manager, Verdict};
+use crate::usage::Borrower;
+
+/// A borrowed connection, which goes back to the pool when this is dropped.
+///
+/// It is `Send + 'static`, and stays usable after the pool is closed or dropped. If it is dropped
+/// by a panic the connection is closed, since nobody knows what state it was left in.
+#[must_use = "dropping it returns the connection at once"]
+pub struct Pooled<M: Manager>(Option<Claim<Entry<M>>>);
+
+const PRESENT: &str = "a guard has its claim until it is consumed";
+
+impl<M: Manager> Pooled<M> {
+    #[inline]
+    pub(crate) fn new(claim: Claim<Entry<M>>, borrower: Borrower, now: Tick) -> Self {
+        claim.usage().begin_loan(borrower, now);
+        Self(Some(claim))
+    }
+
+    /// Closes the connection instead of returning it.
+    pub fn discard(mut this: Self) {
+        drop(this.end_loan());
+    }
+
+    /// Takes the connection out of the pool for good. The pool may open another in its place.
+    pub fn detach(mut this: Self) -> M::Connection {
+        this.end_loan().expect(PRESENT).detach()
+    }
+
+    #[inline]
+    fn end_loan(&mut self) -> Option<Claim<Entry<M>>> {
+        self.0.take().inspect(|claim| claim.usage().end_loan())
+    }
+}
+
+impl<M: Manager> Drop for Pooled<M> {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(mut claim) = self.end_loan().filter(|_| !thread::panicking()) else {
+            return;
+        };
+        let now = Tick::now();
+        claim.idle_since = now;
+        claim.alive_at = now;
+        match claim.verdict(now) {
+            Verdict::Clean => {
+                claim.pool.bag.prefer(&claim);
+                put_back(claim);
+            }
+            Verdict::NeedsReset => health::reset_in_background(claim),
+            Verdict::Broken => drop(claim),
+        }
+    }
+}
+
+/// One compare-and-swap, unless somebody has marked the slot.
+#[inline]
+pub(crate) fn put_back<M: Manager>(claim: Claim<Entry<M>>) {
+    #[inline(never)]
+    fn through_queue<M: Manager>(claim: Claim<Entry<M>>) {
+        Arc::clone(&claim.pool).bag.release(claim);
+    }
+
+    claim.release_unmarked().unwrap_or_else(through_queue);
+}
+
+impl<M: Manager> Deref for Pooled<M> {
+    type Target = M::Connection;
+
+    #[inline]
+    fn deref(&self) -> &M::Connection {
+        self.0.as_ref().expect(PRESENT).connection()
+    }
+}
+
+impl<M: Manager> DerefMut for Pooled<M> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut M::Connection {
+        self.0.as_mut().expect(PRESENT).connection_mut()
+    }
+}
+
+impl<M: Manager<Connection: fmt::Debug>> fmt::Debug for Pooled<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pooled").field(&**self).finish()
+    }
+}

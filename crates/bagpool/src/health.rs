@@ -1,0 +1,122 @@
+//! Validation and reset. Each owns its connection, so that any way of ending early closes it.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::thread;
+
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::bag::{Claim, Refusal};
+use crate::clock::Tick;
+use crate::entry::Entry;
+use crate::error::Causes;
+use crate::guard::put_back;
+use crate::manager::{Manager, Verdict};
+use crate::shared::Shared;
+
+type Survivor<M> = Option<Claim<Entry<M>>>;
+
+/// Closes a connection that is evicted, expired or broken.
+pub(crate) fn unless_spent<M: Manager>(claim: Claim<Entry<M>>, now: Tick) -> Survivor<M> {
+    (!claim.is_condemned() && claim.verdict(now) != Verdict::Broken).then_some(claim)
+}
+
+/// A validation under way. If it is dropped unfinished it goes on in the background, so a caller
+/// that is cancelled or runs out of time costs no connection.
+pub(crate) struct Check<'a, M: Manager> {
+    shared: &'a Shared<M>,
+    running: Option<Pin<Box<dyn Future<Output = Survivor<M>> + Send>>>,
+    dead_at: Instant,
+}
+
+impl<'a, M: Manager> Check<'a, M> {
+    pub fn start(shared: &'a Shared<M>, claim: Claim<Entry<M>>) -> Self {
+        Self {
+            shared,
+            running: Some(Box::pin(validate(claim))),
+            dead_at: Instant::now() + shared.config.validate_timeout(),
+        }
+    }
+
+    pub fn in_background(shared: &'a Shared<M>, claim: Claim<Entry<M>>) {
+        drop(Self::start(shared, claim));
+    }
+
+    /// Runs the validation in the caller's own task, which saves two wake-ups.
+    pub async fn finish_by(mut self, deadline: Instant) -> Result<Survivor<M>, Refusal> {
+        let (shared, limit) = (self.shared, deadline.min(self.dead_at));
+        let running = self.running.as_mut().expect("only this method finishes it");
+        let survivor = match shared.timeout_at(limit, running).await {
+            Ok(survivor) => survivor,
+            Err(_) if deadline < self.dead_at => return Err(Refusal::TimedOut),
+            Err(_) => {
+                warn_of_timeout(&shared.config.name);
+                None
+            }
+        };
+        self.running = None;
+        if survivor.is_none() {
+            check_all_stale(shared);
+        }
+        Ok(survivor.filter(|claim| !claim.is_condemned()))
+    }
+}
+
+impl<M: Manager> Drop for Check<'_, M> {
+    fn drop(&mut self) {
+        // The panic may be the validation's own, and then it must not be polled again.
+        let Some(running) = self.running.take().filter(|_| !thread::panicking()) else {
+            return;
+        };
+        let (dead_at, name) = (self.dead_at, self.shared.config.name.clone());
+        self.shared.runtime.spawn(async move {
+            match timeout_at(dead_at, running).await {
+                Ok(survivor) => survivor.into_iter().for_each(put_back),
+                Err(_) => warn_of_timeout(&name),
+            }
+        });
+    }
+}
+
+async fn validate<M: Manager>(mut claim: Claim<Entry<M>>) -> Survivor<M> {
+    let pool = Arc::clone(&claim.pool);
+    if let Err(error) = pool.manager.validate(claim.connection_mut()).await {
+        tracing::warn!(pool = pool.config.name, error = %Causes(&error), "a connection failed validation");
+        return None;
+    }
+    claim.alive_at = Tick::now();
+    Some(claim)
+}
+
+fn warn_of_timeout(pool: &str) {
+    tracing::warn!(pool, "a connection did not answer its validation");
+}
+
+/// Connections tend to die together. Checking the rest at once saves callers from sitting through
+/// one validation timeout after another.
+fn check_all_stale<M: Manager>(shared: &Shared<M>) {
+    let now = Tick::now();
+    for claim in shared.bag.slots().filter_map(|slot| slot.claim()) {
+        if claim.is_fresh(now) {
+            put_back(claim);
+        } else {
+            Check::in_background(shared, claim);
+        }
+    }
+}
+
+#[inline(never)]
+pub(crate) fn reset_in_background<M: Manager>(mut claim: Claim<Entry<M>>) {
+    let pool = Arc::clone(&claim.pool);
+    Arc::clone(&pool).runtime.spawn(async move {
+        let name = &pool.config.name;
+        let reset = pool.manager.reset(claim.connection_mut());
+        match timeout(pool.config.connect_timeout, reset).await {
+            Ok(Ok(())) => unless_spent(claim, Tick::now()).into_iter().for_each(put_back),
+            Ok(Err(error)) => {
+                tracing::warn!(pool = name, error = %Causes(&error), "a reset failed")
+            }
+            Err(_) => tracing::warn!(pool = name, "a reset timed out"),
+        }
+    });
+}

@@ -1,0 +1,167 @@
+//! The pool's one background task: it times out waiters, opens connections and sweeps.
+
+use std::future::poll_fn;
+use std::mem;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::task::{self, JoinError, JoinSet};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::bag::Refusal;
+use crate::entry::Entry;
+use crate::error::ConnectFailure;
+use crate::growth::{Demand, Growth};
+use crate::ledger::Seat;
+use crate::manager::Manager;
+use crate::shared::Shared;
+use crate::sweep;
+
+/// The fast path tells nobody that it took a spare connection, so the keeper looks this often while
+/// it has a minimum to keep and room to keep it.
+const SPARE_POLL: Duration = Duration::from_millis(250);
+
+type Connected<M> = Result<Entry<M>, ConnectFailure<<M as Manager>::Error>>;
+type Finished<M> = Result<(task::Id, Connected<M>), JoinError>;
+
+pub(crate) struct Keeper<M: Manager> {
+    shared: Arc<Shared<M>>,
+    growth: Growth,
+    connects: JoinSet<Connected<M>>,
+    /// When each of those began, oldest first.
+    started: Vec<(task::Id, Instant)>,
+    next_sweep: Instant,
+}
+
+impl<M: Manager> Keeper<M> {
+    pub fn new(shared: &Arc<Shared<M>>) -> Self {
+        Self {
+            shared: Arc::clone(shared),
+            growth: Growth::new(shared.config.max_backoff),
+            connects: JoinSet::new(),
+            started: Vec::new(),
+            next_sweep: Instant::now() + sweep::interval(&shared.config),
+        }
+    }
+
+    pub async fn run(mut self) {
+        let mut alarmed = false;
+        while !self.shared.ledger().closed {
+            let due = self.attend(Instant::now(), alarmed);
+            alarmed = timeout_at(due, self.next_event()).await.is_ok();
+        }
+        self.connects.shutdown().await;
+        self.shared.drained().await;
+    }
+
+    /// Does what is due, and says when to come back.
+    fn attend(&mut self, now: Instant, alarmed: bool) -> Instant {
+        if now >= self.next_sweep {
+            sweep::run(&self.shared);
+            self.next_sweep = now + sweep::interval(&self.shared.config);
+        }
+        // A full pool has nothing to do for a new waiter but to time it out. So after one alarm it
+        // keeps the timer set, and a queue that keeps forming and emptying raises no more.
+        let full = self.shared.ledger().room() == 0;
+        let watch = self.shared.bag.watch((alarmed && full).then_some(now));
+        let next_growth = self.grow(now, watch.waiting);
+
+        let acquire_timeout = self.shared.config.acquire_timeout;
+        let next_deadline = watch.from.map(|arrival| arrival + acquire_timeout);
+        if next_deadline.is_some_and(|deadline| deadline <= now) {
+            let cutoff = now - acquire_timeout;
+            self.shared.bag.refuse(Some(cutoff), Refusal::TimedOut);
+        }
+        let due = [next_growth, next_deadline].into_iter().flatten();
+        due.fold(self.next_sweep, Instant::min)
+    }
+
+    fn grow(&mut self, now: Instant, waiting: usize) -> Option<Instant> {
+        if self.shared.bag.is_suspended() {
+            return None;
+        }
+        let mut ledger = self.shared.ledger();
+        let callers = waiting.max(mem::take(&mut ledger.unmet_demand).into());
+        let (min_idle, room) = (ledger.size.min_idle, ledger.room());
+        let spare = ledger.open.saturating_sub(self.shared.in_use());
+        let demand = Demand {
+            shortfall: callers + min_idle.saturating_sub(spare),
+            below_minimum: min_idle.saturating_sub(ledger.open),
+            room,
+        };
+        drop(ledger);
+
+        let pending = self.started.iter().map(|&(_, at)| at);
+        let (count, again) = self.growth.plan(now, &demand, pending);
+        for seat in (0..count).map_while(|_| Seat::reserve(&self.shared)) {
+            let task = self.connects.spawn(connect(seat));
+            self.started.push((task.id(), now));
+        }
+        again.or((min_idle > 0 && room > 0).then(|| now + SPARE_POLL))
+    }
+
+    /// Waits for the alarm or for the end of a connect.
+    async fn next_event(&mut self) {
+        let shared = Arc::clone(&self.shared);
+        let mut alarm = pin!(shared.alarm.notified());
+        poll_fn(|context| {
+            let mut event = alarm.as_mut().poll(context);
+            while let Poll::Ready(Some(finished)) = self.connects.poll_join_next_with_id(context) {
+                self.settle(finished);
+                event = Poll::Ready(());
+            }
+            event
+        })
+        .await;
+    }
+
+    fn settle(&mut self, finished: Finished<M>) {
+        let (id, outcome) = finished.unwrap_or_else(|e| (e.id(), Err(ConnectFailure::Panicked)));
+        let place = self.started.iter().position(|&(task, _)| task == id);
+        let (_, started) = self.started.remove(place.expect("every connect is listed"));
+        match outcome {
+            Ok(entry) => {
+                let took = started.elapsed();
+                tracing::debug!(pool = self.shared.config.name, ?took, "opened a connection");
+                self.growth.succeeded(took);
+                self.shared.admit(entry);
+            }
+            Err(failure) => {
+                self.growth.failed(started, Instant::now());
+                self.report(failure);
+            }
+        }
+    }
+
+    fn report(&self, failure: ConnectFailure<M::Error>) {
+        let shared = &self.shared;
+        tracing::warn!(pool = shared.config.name, "a connect {failure}");
+        let permanent = (failure.error()).is_some_and(|error| shared.manager.is_permanent(error));
+        let mut ledger = shared.ledger();
+        ledger.metrics.failed_connects += 1;
+        ledger.last_connect = Some(failure);
+        let hopeless = permanent && ledger.open == 0;
+        drop(ledger);
+        if hopeless {
+            shared.bag.refuse(None, Refusal::CannotConnect);
+        }
+    }
+}
+
+/// Without its keeper nobody would be timed out, so the pool closes with the runtime.
+impl<M: Manager> Drop for Keeper<M> {
+    fn drop(&mut self) {
+        self.shared.close();
+    }
+}
+
+async fn connect<M: Manager>(seat: Seat<M>) -> Connected<M> {
+    let limit = seat.shared.config.connect_timeout;
+    match timeout(limit, seat.shared.manager.connect()).await {
+        Ok(Ok(connection)) => Ok(Entry::new(connection, seat)),
+        Ok(Err(error)) => Err(ConnectFailure::Failed(Arc::new(error))),
+        Err(_) => Err(ConnectFailure::TimedOut(limit)),
+    }
+}

@@ -1,0 +1,162 @@
+//! The state that a pool's handles, connections and background tasks share.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use crate::bag::{Bag, Refusal};
+use crate::builder::Config;
+use crate::clock::{Span, Tick};
+use crate::entry::Entry;
+use crate::error::{Error, Timeout};
+use crate::ledger::{Ledger, Size};
+use crate::manager::Manager;
+use crate::status::{Loan, Status};
+
+pub(crate) struct Shared<M: Manager> {
+    pub bag: Bag<Entry<M>>,
+    pub manager: M,
+    pub config: Config,
+    /// The setting of the same name, in the fast path's unit.
+    pub validate_after: Span,
+    pub runtime: Handle,
+    /// Wakes the keeper.
+    pub alarm: Notify,
+    /// Wakes those who wait for warm-up or for the last connection to close.
+    changed: Notify,
+    /// Taken before the bag's lock. No entry may be dropped under it.
+    ledger: Mutex<Ledger<M::Error>>,
+}
+
+impl<M: Manager> Shared<M> {
+    pub fn new(manager: M, size: Size, config: Config, runtime: Handle) -> Arc<Self> {
+        Arc::new(Self {
+            bag: Bag::new(size.max, config.affinity),
+            manager,
+            validate_after: config.validate_after.into(),
+            config,
+            runtime,
+            alarm: Notify::new(),
+            changed: Notify::new(),
+            ledger: Mutex::new(Ledger::new(size)),
+        })
+    }
+
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger<M::Error>> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn announce_change(&self) {
+        self.alarm.notify_one();
+        self.changed.notify_waiters();
+    }
+
+    /// Lets a caller that hardly waited, or not at all, still make the pool grow.
+    pub fn note_unmet_demand(&self) {
+        let mut ledger = self.ledger();
+        if ledger.room() > 0 && ledger.connecting == 0 {
+            ledger.unmet_demand = true;
+            drop(ledger);
+            self.alarm.notify_one();
+        }
+    }
+
+    pub async fn until(&self, condition: impl Fn(&Ledger<M::Error>) -> bool) {
+        loop {
+            let changed = self.changed.notified();
+            if condition(&self.ledger()) {
+                return;
+            }
+            changed.await;
+        }
+    }
+
+    pub async fn drained(&self) {
+        self.until(|ledger| ledger.closed && ledger.open + ledger.connecting == 0).await;
+    }
+
+    /// Puts a new connection to work, unless the pool was evicted, shrunk or closed as it opened.
+    pub fn admit(&self, entry: Entry<M>) {
+        let ledger = self.ledger();
+        let live = self.bag.count(|slot| slot.is_live());
+        if entry.generation() == ledger.generation && live < ledger.size.max {
+            let claim = self.bag.insert(entry);
+            drop(ledger);
+            self.bag.release(claim);
+            self.changed.notify_waiters();
+        }
+    }
+
+    /// Applies `change`, and retires connections beyond the number that it returns.
+    fn cut_back(&self, change: impl FnOnce(&mut Ledger<M::Error>) -> usize) {
+        let mut ledger = self.ledger();
+        let condemned = self.bag.condemn_beyond(change(&mut ledger));
+        drop(ledger);
+        drop(condemned);
+        self.announce_change();
+    }
+
+    pub fn resize(&self, size: Size) {
+        self.cut_back(|ledger| {
+            ledger.size = size;
+            size.max
+        });
+    }
+
+    pub fn evict_all(&self) {
+        self.cut_back(|ledger| {
+            ledger.generation += 1;
+            0
+        });
+    }
+
+    pub fn close(&self) {
+        self.ledger().closed = true;
+        self.bag.close();
+        self.evict_all();
+    }
+
+    pub fn in_use(&self) -> usize {
+        self.bag.count(|slot| slot.usage.is_lent())
+    }
+
+    pub fn status(&self) -> Status {
+        let ledger = self.ledger();
+        Status {
+            max_size: ledger.size.max,
+            open: ledger.open,
+            idle: self.bag.count(|slot| slot.is_idle()),
+            in_use: self.in_use(),
+            connecting: ledger.connecting,
+            waiting: self.bag.waiting(),
+        }
+    }
+
+    pub fn loans(&self) -> impl Iterator<Item = Loan> {
+        let now = Tick::now();
+        self.bag.slots().filter_map(move |s| s.usage.loan(now))
+    }
+
+    /// The error for a caller who has waited since `start`.
+    #[cold]
+    pub fn explain(&self, refusal: Refusal, start: Instant) -> Error<M::Error> {
+        let last_connect = self.ledger().last_connect.clone();
+        match (refusal, last_connect.as_ref().and_then(|f| f.error())) {
+            (Refusal::Closed, _) => return Error::Closed,
+            (Refusal::CannotConnect, Some(error)) => return Error::Connect(Arc::clone(error)),
+            _ => self.ledger().metrics.timeouts += 1,
+        }
+        let timeout = Timeout {
+            waited: start.elapsed(),
+            status: self.status(),
+            suspended: self.bag.is_suspended(),
+            oldest_loan: self.loans().max_by_key(|loan| loan.held),
+            last_connect,
+        };
+        tracing::debug!(pool = self.config.name, "{timeout}");
+        self.note_unmet_demand();
+        Error::Timeout(Box::new(timeout))
+    }
+}

@@ -1,0 +1,53 @@
+//! The periodic look at every slot: lifetime, idle timeout, keepalive and leaks.
+
+use std::time::Duration;
+
+use crate::builder::Config;
+use crate::clock::Tick;
+use crate::guard::put_back;
+use crate::health::{self, Check};
+use crate::manager::Manager;
+use crate::shared::Shared;
+
+/// An eighth of the shortest limit, so that none is overrun by more than that.
+pub(crate) fn interval(config: &Config) -> Duration {
+    let shortest = (config.idle_timeout.min(config.keepalive))
+        .min(config.max_lifetime)
+        .min(config.leak_threshold);
+    (shortest / 8).max(Duration::from_millis(5))
+}
+
+pub(crate) fn run<M: Manager>(shared: &Shared<M>) {
+    let now = Tick::now();
+    tend_idle(shared, now);
+    report_leaks(shared, now);
+}
+
+fn tend_idle<M: Manager>(shared: &Shared<M>, now: Tick) {
+    let config = &shared.config;
+    let idle = shared.bag.count(|slot| slot.is_idle());
+    let mut surplus = idle.saturating_sub(shared.ledger().size.min_idle);
+    for claim in shared.bag.slots().filter_map(|slot| slot.claim()) {
+        match health::unless_spent(claim, now) {
+            None => surplus = surplus.saturating_sub(1),
+            Some(claim) if surplus > 0 && now.since(claim.idle_since) >= config.idle_timeout => {
+                drop(claim);
+                surplus -= 1;
+            }
+            Some(claim) if now.since(claim.alive_at) >= config.keepalive => {
+                Check::in_background(shared, claim);
+            }
+            Some(claim) => put_back(claim),
+        }
+    }
+}
+
+fn report_leaks<M: Manager>(shared: &Shared<M>, now: Tick) {
+    let config = &shared.config;
+    for slot in shared.bag.slots() {
+        if let Some(loan) = slot.usage.new_leak(now, config.leak_threshold) {
+            tracing::warn!(pool = config.name, "a connection may have leaked: {loan}");
+            shared.ledger().metrics.leaks += 1;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Ways to wait that work on any thread, inside a runtime or not.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use tokio::time::{self, Instant, Timeout};
+
+use crate::manager::Manager;
+use crate::shared::Shared;
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+impl<M: Manager> Shared<M> {
+    /// A timeout on the pool's runtime, whatever executor polls it.
+    pub fn timeout_at<F: Future>(&self, deadline: Instant, future: F) -> Timeout<F> {
+        let _runtime = self.runtime.enter();
+        time::timeout_at(deadline, future)
+    }
+
+    /// Runs `future` on this thread for at most `limit`. Unlike tokio's `block_on`, it needs no
+    /// worker to keep the time, and does not panic inside a runtime.
+    pub fn block_on<F: Future>(&self, limit: Duration, future: F) -> Option<F::Output> {
+        let start = std::time::Instant::now();
+        let _runtime = self.runtime.enter();
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        // Inside a task whose budget is spent, tokio's resources would never become ready.
+        let mut future = pin!(tokio::task::coop::unconstrained(future));
+        loop {
+            if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
+                return Some(output);
+            }
+            thread::park_timeout(limit.checked_sub(start.elapsed())?);
+        }
+    }
+}
