@@ -43,7 +43,7 @@ impl<M: Manager> Shared<M> {
         arrival: Arrival,
         when_empty: WhenEmpty,
     ) -> Result<Pooled<M>, Refusal> {
-        let deadline = || arrival.at + self.config.acquire_timeout;
+        let deadline = || arrival.at + self.settings.acquire_timeout;
         loop {
             let claim = match (leftover, when_empty) {
                 (Some(claim), _) => claim,
@@ -81,19 +81,19 @@ impl<M: Manager> Shared<M> {
         when_empty: WhenEmpty,
     ) -> Result<Pooled<M>, Refusal> {
         let lending = self.lend_later(leftover, borrower, arrival, when_empty);
-        self.block_on(self.config.acquire_timeout, lending).unwrap_or(Err(Refusal::TimedOut))
+        self.block_on(self.settings.acquire_timeout, lending).unwrap_or(Err(Refusal::TimedOut))
     }
 
     /// Waits until a connection can be had and the minimum is open.
     pub async fn warm_up(&self, borrower: Borrower) -> Result<(), Error<M::Error>> {
-        let arrival = Arrival::now(self.config.task_overtaking);
+        let arrival = Arrival::now(self.settings.task_overtaking);
         let explain = |refusal| self.explain(refusal, arrival.at);
         let first = self.lend_later(None, borrower, arrival, WhenEmpty::Queue);
         drop(first.await.map_err(explain)?);
         let warm = self.until(|ledger| {
             ledger.closed || self.bag.count(|slot| slot.is_live()) >= ledger.size.min_idle
         });
-        let deadline = arrival.at + self.config.acquire_timeout;
+        let deadline = arrival.at + self.settings.acquire_timeout;
         match self.timeout_at(deadline, warm).await {
             Ok(()) if self.ledger().closed => Err(Error::Closed),
             Ok(()) => Ok(()),

@@ -1,4 +1,4 @@
-//! A pool's settings.
+//! Sets up a pool and starts its keeper.
 
 use std::thread;
 use std::time::Duration;
@@ -11,72 +11,22 @@ use crate::keeper::Keeper;
 use crate::ledger::Size;
 use crate::manager::Manager;
 use crate::pool::Pool;
+use crate::settings::{Settings, Validate};
 use crate::shared::Shared;
-
-/// When a connection is validated before it is lent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Validate {
-    /// Leave dead connections to the keepalive and the manager's verdict.
-    Never,
-    /// Before every loan.
-    Always,
-    /// When it has been idle for this long.
-    AfterIdle(Duration),
-}
-
-/// The settings that are fixed once the pool is built. What is switched off lasts [`FOREVER`].
-pub(crate) struct Config {
-    pub name: String,
-    pub acquire_timeout: Duration,
-    pub connect_timeout: Duration,
-    pub max_backoff: Duration,
-    pub validate_after: Duration,
-    validate_timeout: Option<Duration>,
-    pub idle_timeout: Duration,
-    pub keepalive: Duration,
-    pub max_lifetime: Duration,
-    pub leak_threshold: Duration,
-    pub task_overtaking: Duration,
-    pub thread_overtaking: Duration,
-    pub affinity: bool,
-}
-
-impl Config {
-    /// By default, a caller that meets a silent connection still has time to get another.
-    pub fn validate_timeout(&self) -> Duration {
-        let share = self.acquire_timeout / 4;
-        self.validate_timeout
-            .unwrap_or(share.clamp(Duration::from_millis(250), Duration::from_secs(5)))
-    }
-}
 
 /// Sets up a [`Pool`]. Where a setting takes an `Option`, `None` switches it off.
 #[must_use]
 pub struct Builder<M> {
     manager: M,
     size: Size,
-    config: Config,
+    settings: Settings,
 }
 
 impl<M: Manager> Builder<M> {
     pub(crate) fn new(manager: M) -> Self {
         let size = Size { max: 10, min_idle: 0 };
-        let config = Config {
-            name: "bagpool".into(),
-            acquire_timeout: Duration::from_secs(30),
-            connect_timeout: Duration::from_secs(10),
-            max_backoff: Duration::from_secs(1),
-            validate_after: Duration::from_millis(500),
-            validate_timeout: None,
-            idle_timeout: Duration::from_mins(10),
-            keepalive: Duration::from_mins(2),
-            max_lifetime: Duration::from_mins(30),
-            leak_threshold: Duration::from_mins(1),
-            task_overtaking: Duration::from_micros(100),
-            thread_overtaking: Duration::from_millis(1),
-            affinity: true,
-        };
-        Self { manager, size, config }
+        let settings = Settings::default();
+        Self { manager, size, settings }
     }
 
     /// The most connections, counting those being opened or closed. Default: 10.
@@ -93,62 +43,58 @@ impl<M: Manager> Builder<M> {
 
     /// The longest that a caller waits, validation included. Default: 30 s.
     pub fn acquire_timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self {
-        self.config.acquire_timeout = or_forever(timeout);
+        self.settings.acquire_timeout = or_forever(timeout);
         self
     }
 
     /// The longest that one connect, reset or disconnect may take. Default: 10 s.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
-        self.config.connect_timeout = or_forever(timeout);
+        self.settings.connect_timeout = or_forever(timeout);
         self
     }
 
     /// The longest pause between connects while they fail. Default: 1 s.
     pub fn max_backoff(mut self, pause: Duration) -> Self {
-        self.config.max_backoff = or_forever(pause);
+        self.settings.max_backoff = or_forever(pause);
         self
     }
 
     /// When to validate a connection before lending it. Default: after 500 ms idle.
     pub fn validate(mut self, when: Validate) -> Self {
-        self.config.validate_after = match when {
-            Validate::Never => FOREVER,
-            Validate::Always => Duration::ZERO,
-            Validate::AfterIdle(idle) => or_forever(idle),
-        };
+        self.settings.validate = when;
         self
     }
 
     /// How long a validation may take before the connection counts as dead.
     /// Default: a quarter of the acquire timeout, but from 250 ms to 5 s.
     pub fn validate_timeout(mut self, timeout: Duration) -> Self {
-        self.config.validate_timeout = Some(or_forever(timeout));
+        self.settings.validate_timeout = Some(or_forever(timeout));
         self
     }
 
     /// Closes connections beyond `min_idle` that were not lent for this long. Default: 10 minutes.
     pub fn idle_timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self {
-        self.config.idle_timeout = or_forever(timeout);
+        self.settings.idle_timeout = or_forever(timeout);
         self
     }
 
     /// Validates idle connections this often, in the background. Default: 2 minutes.
     pub fn keepalive(mut self, interval: impl Into<Option<Duration>>) -> Self {
-        self.config.keepalive = or_forever(interval);
+        self.settings.keepalive = or_forever(interval);
         self
     }
 
     /// Retires each connection at a random 75% to 100% of this age, or when it is next returned
     /// after that. Default: 30 minutes.
     pub fn max_lifetime(mut self, lifetime: impl Into<Option<Duration>>) -> Self {
-        self.config.max_lifetime = or_forever(lifetime);
+        self.settings.max_lifetime = or_forever(lifetime);
         self
     }
 
     /// Logs a warning, with the borrower's file and line, when a loan lasts this long.
     /// Default: 1 minute.
     pub fn leak_threshold(mut self, threshold: impl Into<Option<Duration>>) -> Self {
-        self.config.leak_threshold = or_forever(threshold);
+        self.settings.leak_threshold = or_forever(threshold);
         self
     }
 
@@ -156,20 +102,20 @@ impl<M: Manager> Builder<M> {
     /// Zero serves strictly in order, and [`Duration::MAX`] allows any amount of barging.
     /// Default: 100 µs for a task and 1 ms for a thread.
     pub fn overtaking_limit(mut self, limit: Duration) -> Self {
-        self.config.task_overtaking = limit;
-        self.config.thread_overtaking = limit;
+        self.settings.task_overtaking = limit;
+        self.settings.thread_overtaking = limit;
         self
     }
 
     /// Whether a thread first tries the connection that it returned last. Default: it does.
     pub fn affinity(mut self, enabled: bool) -> Self {
-        self.config.affinity = enabled;
+        self.settings.affinity = enabled;
         self
     }
 
     /// The `pool` field of this pool's tracing events. Default: `bagpool`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.config.name = name.into();
+        self.settings.name = name.into();
         self
     }
 
@@ -184,7 +130,7 @@ impl<M: Manager> Builder<M> {
         let runtime = Handle::try_current().map_err(|_| BuildError::NoRuntime)?;
         // Panic here, for the caller to see, rather than in the background.
         drop(tokio::time::sleep(Duration::ZERO));
-        let shared = Shared::new(self.manager, self.size, self.config, runtime.clone());
+        let shared = Shared::new(self.manager, self.size, self.settings, runtime.clone());
         runtime.spawn(Keeper::new(&shared).run());
         Ok(Pool::new(shared))
     }
@@ -195,7 +141,7 @@ impl<M: Manager> Builder<M> {
         self.check()?;
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         let handle = runtime.handle().clone();
-        let shared = Shared::new(self.manager, self.size, self.config, handle);
+        let shared = Shared::new(self.manager, self.size, self.settings, handle);
         let keeper = Keeper::new(&shared);
         thread::Builder::new()
             .name("bagpool".into())
@@ -204,15 +150,15 @@ impl<M: Manager> Builder<M> {
     }
 
     fn check(&self) -> Result<(), BuildError> {
-        let config = &self.config;
+        let settings = &self.settings;
         let durations = [
-            ("connect_timeout", config.connect_timeout),
-            ("max_backoff", config.max_backoff),
-            ("validate_timeout", config.validate_timeout()),
-            ("idle_timeout", config.idle_timeout),
-            ("keepalive", config.keepalive),
-            ("max_lifetime", config.max_lifetime),
-            ("leak_threshold", config.leak_threshold),
+            ("connect_timeout", settings.connect_timeout),
+            ("max_backoff", settings.max_backoff),
+            ("validate_timeout", settings.validate_timeout()),
+            ("idle_timeout", settings.idle_timeout),
+            ("keepalive", settings.keepalive),
+            ("max_lifetime", settings.max_lifetime),
+            ("leak_threshold", settings.leak_threshold),
         ];
         match durations.iter().find(|(_, duration)| duration.is_zero()) {
             Some((setting, _)) => Err(BuildError::Zero(setting)),

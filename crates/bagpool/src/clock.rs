@@ -14,8 +14,8 @@ pub(crate) struct Tick(u64);
 #[derive(Clone, Copy)]
 pub(crate) struct Span(u64);
 
-/// Stands for "never", and is short enough to add to any clock.
-pub(crate) const FOREVER: Duration = Duration::from_hours(30 * 365 * 24);
+/// The length of a limit that is switched off. Unlike [`Duration::MAX`], any clock can add it.
+pub const FOREVER: Duration = Duration::from_hours(30 * 365 * 24);
 
 impl Tick {
     #[cfg(target_os = "linux")]

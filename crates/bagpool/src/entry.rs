@@ -39,7 +39,7 @@ impl<M: Manager> Entry<M> {
         Self {
             idle_since: now,
             alive_at: now,
-            expires_at: now + seat.shared.config.max_lifetime.mul_f64(share).into(),
+            expires_at: now + seat.shared.settings.max_lifetime.mul_f64(share).into(),
             pool: Arc::new(Arc::clone(&seat.shared).into()),
             seated: Some((connection, seat)),
         }
@@ -86,10 +86,10 @@ impl<M: Manager> Drop for Entry<M> {
             return;
         };
         self.pool.runtime.spawn(async move {
-            let Shared { manager, config, .. } = &*seat.shared;
-            let in_time = timeout(config.connect_timeout, manager.disconnect(connection));
+            let Shared { manager, settings, .. } = &*seat.shared;
+            let in_time = timeout(settings.connect_timeout, manager.disconnect(connection));
             let timed_out = in_time.await.is_err();
-            tracing::debug!(pool = config.name, timed_out, "closed a connection");
+            tracing::debug!(pool = settings.name, timed_out, "closed a connection");
             drop(seat);
         });
     }

@@ -34,7 +34,7 @@ impl<'a, M: Manager> Check<'a, M> {
         Self {
             shared,
             running: Some(Box::pin(validate(claim))),
-            dead_at: Instant::now() + shared.config.validate_timeout(),
+            dead_at: Instant::now() + shared.settings.validate_timeout(),
         }
     }
 
@@ -50,7 +50,7 @@ impl<'a, M: Manager> Check<'a, M> {
             Ok(survivor) => survivor,
             Err(_) if deadline < self.dead_at => return Err(Refusal::TimedOut),
             Err(_) => {
-                warn_of_timeout(&shared.config.name);
+                warn_of_timeout(&shared.settings.name);
                 None
             }
         };
@@ -68,7 +68,7 @@ impl<M: Manager> Drop for Check<'_, M> {
         let Some(running) = self.running.take().filter(|_| !thread::panicking()) else {
             return;
         };
-        let (dead_at, name) = (self.dead_at, self.shared.config.name.clone());
+        let (dead_at, name) = (self.dead_at, self.shared.settings.name.clone());
         self.shared.runtime.spawn(async move {
             match timeout_at(dead_at, running).await {
                 Ok(survivor) => survivor.into_iter().for_each(put_back),
@@ -81,7 +81,7 @@ impl<M: Manager> Drop for Check<'_, M> {
 async fn validate<M: Manager>(mut claim: Claim<Entry<M>>) -> Survivor<M> {
     let pool = Arc::clone(&claim.pool);
     if let Err(error) = pool.manager.validate(claim.connection_mut()).await {
-        tracing::warn!(pool = pool.config.name, error = %Causes(&error), "a connection failed validation");
+        tracing::warn!(pool = pool.settings.name, error = %Causes(&error), "a connection failed validation");
         return None;
     }
     claim.alive_at = Tick::now();
@@ -109,9 +109,9 @@ fn check_all_stale<M: Manager>(shared: &Shared<M>) {
 pub(crate) fn reset_in_background<M: Manager>(mut claim: Claim<Entry<M>>) {
     let pool = Arc::clone(&claim.pool);
     Arc::clone(&pool).runtime.spawn(async move {
-        let name = &pool.config.name;
+        let name = &pool.settings.name;
         let reset = pool.manager.reset(claim.connection_mut());
-        match timeout(pool.config.connect_timeout, reset).await {
+        match timeout(pool.settings.connect_timeout, reset).await {
             Ok(Ok(())) => unless_spent(claim, Tick::now()).into_iter().for_each(put_back),
             Ok(Err(error)) => {
                 tracing::warn!(pool = name, error = %Causes(&error), "a reset failed")

@@ -39,10 +39,10 @@ impl<M: Manager> Keeper<M> {
     pub fn new(shared: &Arc<Shared<M>>) -> Self {
         Self {
             shared: Arc::clone(shared),
-            growth: Growth::new(shared.config.max_backoff),
+            growth: Growth::new(shared.settings.max_backoff),
             connects: JoinSet::new(),
             started: Vec::new(),
-            next_sweep: Instant::now() + sweep::interval(&shared.config),
+            next_sweep: Instant::now() + sweep::interval(&shared.settings),
         }
     }
 
@@ -60,7 +60,7 @@ impl<M: Manager> Keeper<M> {
     fn attend(&mut self, now: Instant, alarmed: bool) -> Instant {
         if now >= self.next_sweep {
             sweep::run(&self.shared);
-            self.next_sweep = now + sweep::interval(&self.shared.config);
+            self.next_sweep = now + sweep::interval(&self.shared.settings);
         }
         // A full pool has nothing to do for a new waiter but to time it out. So after one alarm it
         // keeps the timer set, and a queue that keeps forming and emptying raises no more.
@@ -68,7 +68,7 @@ impl<M: Manager> Keeper<M> {
         let watch = self.shared.bag.watch((alarmed && full).then_some(now));
         let next_growth = self.grow(now, watch.waiting);
 
-        let acquire_timeout = self.shared.config.acquire_timeout;
+        let acquire_timeout = self.shared.settings.acquire_timeout;
         let next_deadline = watch.from.map(|arrival| arrival + acquire_timeout);
         if next_deadline.is_some_and(|deadline| deadline <= now) {
             let cutoff = now - acquire_timeout;
@@ -124,7 +124,7 @@ impl<M: Manager> Keeper<M> {
         match outcome {
             Ok(entry) => {
                 let took = started.elapsed();
-                tracing::debug!(pool = self.shared.config.name, ?took, "opened a connection");
+                tracing::debug!(pool = self.shared.settings.name, ?took, "opened a connection");
                 self.growth.succeeded(took);
                 self.shared.admit(entry);
             }
@@ -137,7 +137,7 @@ impl<M: Manager> Keeper<M> {
 
     fn report(&self, failure: ConnectFailure<M::Error>) {
         let shared = &self.shared;
-        tracing::warn!(pool = shared.config.name, "a connect {failure}");
+        tracing::warn!(pool = shared.settings.name, "a connect {failure}");
         let permanent = (failure.error()).is_some_and(|error| shared.manager.is_permanent(error));
         let mut ledger = shared.ledger();
         ledger.metrics.failed_connects += 1;
@@ -158,7 +158,7 @@ impl<M: Manager> Drop for Keeper<M> {
 }
 
 async fn connect<M: Manager>(seat: Seat<M>) -> Connected<M> {
-    let limit = seat.shared.config.connect_timeout;
+    let limit = seat.shared.settings.connect_timeout;
     match timeout(limit, seat.shared.manager.connect()).await {
         Ok(Ok(connection)) => Ok(Entry::new(connection, seat)),
         Ok(Err(error)) => Err(ConnectFailure::Failed(Arc::new(error))),

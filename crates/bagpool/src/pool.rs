@@ -15,6 +15,7 @@ use crate::error::{BuildError, Error};
 use crate::guard::Pooled;
 use crate::ledger::Size;
 use crate::manager::Manager;
+use crate::settings::Settings;
 use crate::shared::Shared;
 use crate::status::{Loan, Metrics, Status};
 
@@ -58,7 +59,7 @@ impl<M: Manager> Pool<M> {
                 Ok(connection) => return Ok(connection),
                 Err(leftover) => leftover,
             };
-            let arrival = Arrival::now(shared.config.task_overtaking);
+            let arrival = Arrival::now(shared.settings.task_overtaking);
             let outcome = shared.lend_later(leftover, borrower, arrival, Queue).await;
             outcome.map_err(|refusal| shared.explain(refusal, arrival.at))
         }
@@ -70,7 +71,7 @@ impl<M: Manager> Pool<M> {
     pub fn get_blocking(&self) -> Result<Pooled<M>, Error<M::Error>> {
         let (shared, borrower) = (&*self.shared, Location::caller());
         shared.lend_now(borrower).or_else(|leftover| {
-            let arrival = Arrival::now(shared.config.thread_overtaking);
+            let arrival = Arrival::now(shared.settings.thread_overtaking);
             let outcome = shared.lend_to_thread(leftover, borrower, arrival, Queue);
             outcome.map_err(|refusal| shared.explain(refusal, arrival.at))
         })
@@ -86,7 +87,7 @@ impl<M: Manager> Pool<M> {
                 Ok(connection) => return Some(connection),
                 Err(leftover) => leftover,
             };
-            let arrival = Arrival::now(shared.config.task_overtaking);
+            let arrival = Arrival::now(shared.settings.task_overtaking);
             shared.lend_later(leftover, borrower, arrival, GiveUp).await.ok()
         }
     }
@@ -96,7 +97,7 @@ impl<M: Manager> Pool<M> {
     pub fn try_get_blocking(&self) -> Option<Pooled<M>> {
         let (shared, borrower) = (&*self.shared, Location::caller());
         let validated = |leftover| {
-            let arrival = Arrival::now(shared.config.thread_overtaking);
+            let arrival = Arrival::now(shared.settings.thread_overtaking);
             shared.lend_to_thread(leftover, borrower, arrival, GiveUp)
         };
         shared.lend_now(borrower).or_else(validated).ok()
@@ -113,7 +114,7 @@ impl<M: Manager> Pool<M> {
     #[track_caller]
     pub fn ready_blocking(&self) -> Result<(), Error<M::Error>> {
         let (shared, start) = (&self.shared, Instant::now());
-        let outcome = shared.block_on(shared.config.acquire_timeout, self.ready());
+        let outcome = shared.block_on(shared.settings.acquire_timeout, self.ready());
         outcome.unwrap_or_else(|| Err(shared.explain(Refusal::TimedOut, start)))
     }
 
@@ -189,13 +190,18 @@ impl<M: Manager> Pool<M> {
         loans
     }
 
+    /// The settings that the pool was built with.
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
     /// The manager that the pool was built with.
     pub fn manager(&self) -> &M {
         &self.shared.manager
     }
 
     fn name(&self) -> &str {
-        &self.shared.config.name
+        &self.shared.settings.name
     }
 }
 

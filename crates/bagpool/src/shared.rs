@@ -7,19 +7,19 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::bag::{Bag, Refusal};
-use crate::builder::Config;
 use crate::clock::{Span, Tick};
 use crate::entry::Entry;
 use crate::error::{Error, Timeout};
 use crate::ledger::{Ledger, Size};
 use crate::manager::Manager;
+use crate::settings::Settings;
 use crate::status::{Loan, Status};
 
 pub(crate) struct Shared<M: Manager> {
     pub bag: Bag<Entry<M>>,
     pub manager: M,
-    pub config: Config,
-    /// The setting of the same name, in the fast path's unit.
+    pub settings: Settings,
+    /// The idle time that calls for validation, in the fast path's unit.
     pub validate_after: Span,
     pub runtime: Handle,
     /// Wakes the keeper.
@@ -31,12 +31,12 @@ pub(crate) struct Shared<M: Manager> {
 }
 
 impl<M: Manager> Shared<M> {
-    pub fn new(manager: M, size: Size, config: Config, runtime: Handle) -> Arc<Self> {
+    pub fn new(manager: M, size: Size, settings: Settings, runtime: Handle) -> Arc<Self> {
         Arc::new(Self {
-            bag: Bag::new(size.max, config.affinity),
+            bag: Bag::new(size.max, settings.affinity),
             manager,
-            validate_after: config.validate_after.into(),
-            config,
+            validate_after: settings.validate_after().into(),
+            settings,
             runtime,
             alarm: Notify::new(),
             changed: Notify::new(),
@@ -126,6 +126,7 @@ impl<M: Manager> Shared<M> {
         let ledger = self.ledger();
         Status {
             max_size: ledger.size.max,
+            min_idle: ledger.size.min_idle,
             open: ledger.open,
             idle: self.bag.count(|slot| slot.is_idle()),
             in_use: self.in_use(),
@@ -155,7 +156,7 @@ impl<M: Manager> Shared<M> {
             oldest_loan: self.loans().max_by_key(|loan| loan.held),
             last_connect,
         };
-        tracing::debug!(pool = self.config.name, "{timeout}");
+        tracing::debug!(pool = self.settings.name, "{timeout}");
         self.note_unmet_demand();
         Error::Timeout(Box::new(timeout))
     }

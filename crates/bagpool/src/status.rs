@@ -10,6 +10,8 @@ use std::time::Duration;
 pub struct Status {
     /// The limit on `open + connecting`.
     pub max_size: usize,
+    /// How many connections the pool tries to keep spare.
+    pub min_idle: usize,
     /// Connections that exist: idle, in use, or being checked, reset, withheld or closed.
     pub open: usize,
     /// Connections that can be lent now.

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use crate::builder::Config;
 use crate::clock::Tick;
 use crate::guard::put_back;
 use crate::health::{self, Check};
 use crate::manager::Manager;
+use crate::settings::Settings;
 use crate::shared::Shared;
 
 /// An eighth of the shortest limit, so that none is overrun by more than that.
-pub(crate) fn interval(config: &Config) -> Duration {
-    let shortest = (config.idle_timeout.min(config.keepalive))
-        .min(config.max_lifetime)
-        .min(config.leak_threshold);
+pub(crate) fn interval(settings: &Settings) -> Duration {
+    let shortest = (settings.idle_timeout.min(settings.keepalive))
+        .min(settings.max_lifetime)
+        .min(settings.leak_threshold);
     (shortest / 8).max(Duration::from_millis(5))
 }
 
@@ -24,17 +24,17 @@ pub(crate) fn run<M: Manager>(shared: &Shared<M>) {
 }
 
 fn tend_idle<M: Manager>(shared: &Shared<M>, now: Tick) {
-    let config = &shared.config;
+    let settings = &shared.settings;
     let idle = shared.bag.count(|slot| slot.is_idle());
     let mut surplus = idle.saturating_sub(shared.ledger().size.min_idle);
     for claim in shared.bag.slots().filter_map(|slot| slot.claim()) {
         match health::unless_spent(claim, now) {
             None => surplus = surplus.saturating_sub(1),
-            Some(claim) if surplus > 0 && now.since(claim.idle_since) >= config.idle_timeout => {
+            Some(claim) if surplus > 0 && now.since(claim.idle_since) >= settings.idle_timeout => {
                 drop(claim);
                 surplus -= 1;
             }
-            Some(claim) if now.since(claim.alive_at) >= config.keepalive => {
+            Some(claim) if now.since(claim.alive_at) >= settings.keepalive => {
                 Check::in_background(shared, claim);
             }
             Some(claim) => put_back(claim),
@@ -43,10 +43,10 @@ fn tend_idle<M: Manager>(shared: &Shared<M>, now: Tick) {
 }
 
 fn report_leaks<M: Manager>(shared: &Shared<M>, now: Tick) {
-    let config = &shared.config;
+    let settings = &shared.settings;
     for slot in shared.bag.slots() {
-        if let Some(loan) = slot.usage.new_leak(now, config.leak_threshold) {
-            tracing::warn!(pool = config.name, "a connection may have leaked: {loan}");
+        if let Some(loan) = slot.usage.new_leak(now, settings.leak_threshold) {
+            tracing::warn!(pool = settings.name, "a connection may have leaked: {loan}");
             shared.ledger().metrics.leaks += 1;
         }
     }
