@@ -1,0 +1,63 @@
+//! Prepared statements that remember what they do to a session.
+
+use tokio_postgres::Column;
+use tokio_postgres::types::Type;
+
+use crate::effect::Effect;
+
+/// A prepared statement. It works only on the connection that prepared it.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub(crate) prepared: tokio_postgres::Statement,
+    pub(crate) effect: Effect,
+}
+
+impl Statement {
+    /// The types of its parameters.
+    pub fn params(&self) -> &[Type] {
+        self.prepared.params()
+    }
+
+    /// The columns of its result.
+    pub fn columns(&self) -> &[Column] {
+        self.prepared.columns()
+    }
+}
+
+/// A [`Statement`], or SQL text to prepare for one use.
+pub trait ToStatement: sealed::Sealed + Sync {}
+
+impl ToStatement for Statement {}
+impl ToStatement for str {}
+impl ToStatement for String {}
+
+pub(crate) mod sealed {
+    use super::Statement;
+
+    pub enum Source<'a> {
+        Prepared(&'a Statement),
+        Text(&'a str),
+    }
+
+    pub trait Sealed {
+        fn source(&self) -> Source<'_>;
+    }
+
+    impl Sealed for Statement {
+        fn source(&self) -> Source<'_> {
+            Source::Prepared(self)
+        }
+    }
+
+    impl Sealed for str {
+        fn source(&self) -> Source<'_> {
+            Source::Text(self)
+        }
+    }
+
+    impl Sealed for String {
+        fn source(&self) -> Source<'_> {
+            Source::Text(self)
+        }
+    }
+}
