@@ -10,7 +10,7 @@ use crate::link::Link;
 use crate::wire::{Outcome, Wire};
 use crate::{
     Backend, Condition, Connection, DbError, DynSession, Meter, Session, Statement,
-    TransactionBody, postgres, sim,
+    TransactionBody, mysql, postgres, sim,
 };
 
 #[derive(Clone)]
@@ -26,6 +26,7 @@ struct Shared {
 enum Server {
     Sim(Arc<sim::Server>),
     Postgres(Box<postgres::Endpoint>),
+    Mysql(mysql::Endpoint),
 }
 
 impl Database {
@@ -37,6 +38,9 @@ impl Database {
             (BackendKind::Sim, _) => Server::Sim(sim::Server::new(scenario, style, *seed).into()),
             (BackendKind::Postgres, Some(target)) => {
                 Server::Postgres(postgres::Endpoint::new(target, timeout)?.into())
+            }
+            (BackendKind::Mysql, Some(target)) => {
+                Server::Mysql(mysql::Endpoint::new(target, timeout)?)
             }
             (kind, _) => return Err(DbError::driver(format!("no {kind} database was given"))),
         };
@@ -81,6 +85,12 @@ impl Database {
             }
             (Server::Postgres(endpoint), Style::Threads) => {
                 self.link(postgres::ThreadWire::new(endpoint.connect_blocking()?))
+            }
+            (Server::Mysql(endpoint), Style::Tasks) => {
+                self.link(mysql::TaskWire(endpoint.connect().await?))
+            }
+            (Server::Mysql(endpoint), Style::Threads) => {
+                self.link(mysql::ThreadWire(endpoint.connect_blocking()?))
             }
         })
     }

@@ -44,6 +44,12 @@ impl DbError {
         Self::Driver(message.to_string().into())
     }
 
+    pub(crate) fn cannot_bind(ty: &str) -> Self {
+        Self::driver(format!(
+            "poolbench cannot bind the type {ty}; cast text, as in $1::text::{ty}"
+        ))
+    }
+
     /// Whether the connection that gave this error cannot be used again.
     pub fn ends_connection(&self) -> bool {
         match self {

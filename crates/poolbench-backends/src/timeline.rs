@@ -64,6 +64,17 @@ impl Timeline {
         self.window.set(at).ok();
     }
 
+    pub(crate) async fn window_is_known(&self) {
+        self.window.wait().await;
+    }
+
+    /// The first `refuse` that has not ended by `now`.
+    pub(crate) fn next_refuse(&self, now: Instant) -> Option<Range<Instant>> {
+        self.periods()
+            .find(|(fault, period)| fault.kind == FaultKind::Refuse && now < period.end)
+            .map(|(_, period)| period)
+    }
+
     /// Empty until the window's start is known.
     fn periods(&self) -> impl Iterator<Item = (&Fault, Range<Instant>)> {
         self.window.get().into_iter().flat_map(|&window| {

@@ -50,10 +50,7 @@ pub fn encode(value: &Scalar, oid: u32, out: &mut impl BufMut) -> Result<bool, D
             out.put_slice(text(value).as_bytes());
             Some(())
         }
-        _ => {
-            let advice = format!("send it as text, as in $1::text::{ty}");
-            return Err(DbError::driver(format!("poolbench cannot bind the type {ty}; {advice}")));
-        }
+        _ => return Err(DbError::cannot_bind(ty.name())),
     };
     let misfit = || DbError::driver(format!("`{}` is not a value of the type {ty}", text(value)));
     written.map(|()| false).ok_or_else(misfit)

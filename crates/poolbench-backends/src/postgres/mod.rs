@@ -7,6 +7,7 @@ mod wire;
 use poolbench_spec::Scalar;
 
 pub use encode::encode;
+pub(crate) use endpoint::OwnedClient;
 pub use endpoint::{APPLICATION_NAME, Endpoint, Tls};
 pub use wire::parameter_types;
 pub(crate) use wire::{TaskWire, ThreadWire};

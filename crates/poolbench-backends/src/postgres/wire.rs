@@ -43,6 +43,17 @@ fn rows_in(message: &SimpleQueryMessage) -> u64 {
 
 pub(crate) struct TaskWire<C>(pub C);
 
+impl<C: Borrow<Client>> TaskWire<C> {
+    /// Parses, binds and executes in one round trip, and leaves nothing prepared.
+    pub(crate) async fn execute_unnamed(
+        &mut self,
+        statement: &Statement,
+        values: &[Scalar],
+    ) -> Outcome<u64> {
+        Ok(self.0.borrow().execute_typed(&statement.sql, &typed(statement, &bind(values))).await?)
+    }
+}
+
 impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
     type Prepared = Prepared;
 
@@ -60,11 +71,10 @@ impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
     }
 
     async fn execute_plain(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
-        let (client, sql) = (self.0.borrow(), &statement.sql);
         if !values.is_empty() {
-            return Ok(client.execute_typed(sql, &typed(statement, &bind(values))).await?);
+            return self.execute_unnamed(statement, values).await;
         }
-        let messages = client.simple_query_raw(sql).await?;
+        let messages = self.0.borrow().simple_query_raw(&statement.sql).await?;
         Ok(messages.try_fold(0, |rows, message| ready(Ok(rows + rows_in(&message)))).await?)
     }
 

@@ -1,0 +1,103 @@
+//! How to connect to one MySQL or MariaDB server.
+
+use std::time::Duration;
+
+use poolbench_spec::Target;
+
+use crate::wire::Outcome;
+use crate::{DbError, Host, Location, TlsMode, tls};
+
+/// Given to the drivers, so that they do not ask the server for them at each connect.
+const MAX_PACKET_BYTES: usize = 64 << 20;
+const WAIT_TIMEOUT_SECONDS: usize = 28_800;
+
+pub(crate) struct Endpoint {
+    tasks: mysql_async::Opts,
+    threads: ::mysql::Opts,
+}
+
+impl Endpoint {
+    /// The drivers cannot fall back from TLS, so `prefer` is taken as `require` here: the
+    /// preflight has written `disable` into the target of a server that lacks it.
+    pub(crate) fn new(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
+        let location = Location::of_target(target)?;
+        let (name, socket) = match &location.host {
+            Host::Tcp(name) => (name.clone(), None),
+            Host::Socket(file) => ("localhost".into(), Some(file.display().to_string())),
+        };
+        let (host, port, socket) = match location.proxy_port {
+            Some(port) => (Location::PROXY.to_string(), port, None),
+            None => (name.clone(), location.port, socket),
+        };
+        let session = session_settings(target.writable, statement_timeout);
+        // The two builders have the same methods, and no trait in common.
+        macro_rules! with_common_options {
+            ($builder:expr) => {
+                $builder
+                    .tcp_port(port)
+                    .socket(socket.clone())
+                    // Or the driver would move to the server's socket, and so round the proxy.
+                    .prefer_socket(false)
+                    .user(Some(&location.user))
+                    .pass(location.password.as_ref())
+                    .db_name(location.database.as_ref())
+                    .max_allowed_packet(Some(MAX_PACKET_BYTES))
+                    // The connection's own cache takes the place of the driver's.
+                    .stmt_cache_size(0)
+                    .init(session.clone())
+                    .into()
+            };
+        }
+        let tasks = mysql_async::OptsBuilder::default()
+            .ip_or_hostname(&host)
+            .wait_timeout(Some(WAIT_TIMEOUT_SECONDS))
+            .ssl_opts(tls_for_tasks(&location, name)?);
+        let threads = ::mysql::OptsBuilder::new()
+            .ip_or_hostname(Some(&host))
+            .ssl_opts(tls_for_threads(&location));
+        Ok(Self { tasks: with_common_options!(tasks), threads: with_common_options!(threads) })
+    }
+
+    pub(crate) async fn connect(&self) -> Result<mysql_async::Conn, mysql_async::Error> {
+        mysql_async::Conn::new(self.tasks.clone()).await
+    }
+
+    pub(crate) fn connect_blocking(&self) -> Result<::mysql::Conn, DbError> {
+        Ok(::mysql::Conn::new(self.threads.clone())?)
+    }
+}
+
+fn session_settings(writable: bool, timeout: Duration) -> Vec<String> {
+    // MariaDB runs only the first of these comments, and MySQL only the second.
+    let mut statements = vec![format!(
+        "SET SESSION /*M! max_statement_time = {} */ /*!50708 max_execution_time = {} */",
+        timeout.as_secs_f64(),
+        timeout.as_millis(),
+    )];
+    if !writable {
+        statements.push("SET SESSION TRANSACTION READ ONLY".into());
+    }
+    statements
+}
+
+fn tls_for_tasks(location: &Location, name: String) -> Outcome<Option<mysql_async::SslOpts>> {
+    let roots = tls::root_certificates(location)?;
+    let options = mysql_async::SslOpts::default()
+        .with_disable_built_in_roots(!roots.is_empty())
+        .with_root_certs(roots.iter().map(|root| root.to_vec().into()).collect())
+        .with_danger_accept_invalid_certs(location.tls < TlsMode::VerifyCa)
+        .with_danger_skip_domain_validation(location.tls < TlsMode::VerifyFull)
+        .with_danger_tls_hostname_override(Some(name));
+    Ok((location.tls != TlsMode::Disable).then_some(options))
+}
+
+fn tls_for_threads(location: &Location) -> Option<::mysql::SslOpts> {
+    // This driver can check only the name that it connects to. Through the proxy, it relies on
+    // the preflight's check of the name.
+    let checks_name = location.tls == TlsMode::VerifyFull && location.proxy_port.is_none();
+    let options = ::mysql::SslOpts::default()
+        .with_root_cert_path(location.root_certificate.clone())
+        .with_danger_accept_invalid_certs(location.tls < TlsMode::VerifyCa)
+        .with_danger_skip_domain_validation(!checks_name);
+    (location.tls != TlsMode::Disable).then_some(options)
+}

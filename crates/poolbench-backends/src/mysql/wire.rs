@@ -1,0 +1,126 @@
+//! Statements over the two MySQL drivers.
+
+use ::mysql::prelude::Queryable as _;
+use mysql_async::prelude::Queryable as _;
+use mysql_async::{Params, Value};
+use poolbench_spec::Scalar;
+
+use crate::Statement;
+use crate::wire::{Outcome, Wire};
+
+fn bind(values: &[Scalar]) -> Params {
+    let convert = |value: &Scalar| match value {
+        Scalar::Null => Value::NULL,
+        Scalar::Bool(flag) => Value::Int((*flag).into()),
+        Scalar::Integer(integer) => Value::Int(*integer),
+        Scalar::Float(float) => Value::Double(*float),
+        // MySQL does not read the `Z` with which a range's timestamps end.
+        Scalar::Text(text) => match text.strip_suffix('Z') {
+            Some(time) if value.timestamp().is_some() => time.into(),
+            _ => (**text).into(),
+        },
+    };
+    values.iter().map(convert).collect::<Vec<_>>().into()
+}
+
+pub(crate) struct TaskWire(pub mysql_async::Conn);
+
+async fn count_rows<P: mysql_async::prelude::Protocol>(
+    mut result: mysql_async::QueryResult<'_, 'static, P>,
+) -> Outcome<u64> {
+    let mut rows = if result.columns_ref().is_empty() { result.affected_rows() } else { 0 };
+    while !result.is_empty() {
+        rows += u64::from(result.next().await?.is_some());
+    }
+    result.drop_result().await?;
+    Ok(rows)
+}
+
+impl Wire for TaskWire {
+    type Prepared = mysql_async::Statement;
+
+    async fn prepare(&mut self, statement: &Statement) -> Outcome<Self::Prepared> {
+        Ok(self.0.prep(&*statement.sql).await?)
+    }
+
+    async fn execute(
+        &mut self,
+        prepared: &Self::Prepared,
+        _: &Statement,
+        values: &[Scalar],
+    ) -> Outcome<u64> {
+        count_rows(self.0.exec_iter(prepared, bind(values)).await?).await
+    }
+
+    /// The text protocol has no parameters; the preflight refuses a plain query that has some.
+    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+        count_rows(self.0.query_iter(&*statement.sql).await?).await
+    }
+
+    async fn close(&mut self, prepared: Self::Prepared) -> Outcome<()> {
+        Ok(self.0.close(prepared).await?)
+    }
+
+    async fn control(&mut self, sql: &str) -> Outcome<()> {
+        Ok(self.0.query_drop(sql).await?)
+    }
+
+    async fn ping(&mut self) -> Outcome<()> {
+        Ok(self.0.ping().await?)
+    }
+
+    /// Also after a caller has given up in the middle of an exchange.
+    fn is_closed(&self) -> bool {
+        self.0.is_disconnected()
+    }
+}
+
+pub(crate) struct ThreadWire(pub ::mysql::Conn);
+
+fn count_rows_blocking<P: ::mysql::prelude::Protocol>(
+    mut result: ::mysql::QueryResult<'_, '_, '_, P>,
+) -> Outcome<u64> {
+    let mut rows = result.affected_rows();
+    while let Some(mut set) = result.iter() {
+        rows = set.try_fold(rows, |rows, row| row.map(|_| rows + 1))?;
+    }
+    Ok(rows)
+}
+
+impl Wire for ThreadWire {
+    type Prepared = ::mysql::Statement;
+
+    async fn prepare(&mut self, statement: &Statement) -> Outcome<Self::Prepared> {
+        Ok(self.0.prep(&statement.sql)?)
+    }
+
+    async fn execute(
+        &mut self,
+        prepared: &Self::Prepared,
+        _: &Statement,
+        values: &[Scalar],
+    ) -> Outcome<u64> {
+        count_rows_blocking(self.0.exec_iter(prepared, bind(values))?)
+    }
+
+    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+        count_rows_blocking(self.0.query_iter(&statement.sql)?)
+    }
+
+    async fn close(&mut self, prepared: Self::Prepared) -> Outcome<()> {
+        Ok(self.0.close(prepared)?)
+    }
+
+    async fn control(&mut self, sql: &str) -> Outcome<()> {
+        Ok(self.0.query_drop(sql)?)
+    }
+
+    async fn ping(&mut self) -> Outcome<()> {
+        Ok(self.0.ping()?)
+    }
+
+    /// This driver learns of a closed socket only by using it.
+    fn is_closed(&self) -> bool {
+        false
+    }
+}

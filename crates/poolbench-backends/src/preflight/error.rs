@@ -1,0 +1,42 @@
+//! Why a run on a real database cannot start.
+
+use crate::{DbError, Location};
+
+const READ_ONLY_TRANSACTION: &str = "25006";
+const SQL_SHOWN: usize = 80;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PreflightError {
+    /// The scenario, the URL or the flags are at fault.
+    #[error("{0}")]
+    Usage(String),
+    /// The server cannot be reached, or does not let us in.
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+impl PreflightError {
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Usage(_))
+    }
+
+    pub(super) fn cannot_connect(location: &Location, error: DbError) -> Self {
+        Self::Unreachable(format!("cannot connect to {location}: {error}"))
+    }
+
+    /// `writable` is whether the user has already allowed writes.
+    pub(super) fn of_sql(what: &str, sql: &str, error: DbError, writable: bool) -> Self {
+        let mut shown = sql.split_whitespace().collect::<Vec<_>>().join(" ");
+        if let Some((end, _)) = shown.char_indices().nth(SQL_SHOWN) {
+            shown.replace_range(end.., "…");
+        }
+        let message = format!("the {what} `{shown}` failed: {error}");
+        match error.code() {
+            _ if error.ends_connection() => Self::Unreachable(message),
+            READ_ONLY_TRANSACTION if !writable => {
+                Self::Usage(format!("{message}; give --allow-writes to let the scenario write"))
+            }
+            _ => Self::Usage(message),
+        }
+    }
+}

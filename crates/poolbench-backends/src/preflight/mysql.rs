@@ -1,0 +1,146 @@
+//! The preflight on MySQL and MariaDB.
+
+use std::time::Duration;
+
+use mysql_async::prelude::Queryable;
+use mysql_async::{DriverError, Error, Value};
+use poolbench_spec::{Prepare, Query, Scalar, ServerInfo, Target};
+
+use super::probe::{Probe, Sample, available};
+use crate::mysql::{Endpoint, TaskWire};
+use crate::wire::{Outcome, Wire};
+use crate::{DbError, Location, Statement, TlsMode};
+
+/// The text is one valid statement, but of a kind that cannot be prepared.
+const CANNOT_BE_PREPARED: u16 = 1295;
+
+pub(super) struct Session(TaskWire);
+
+impl Session {
+    async fn prepare(&mut self, sql: &str) -> Outcome<Option<mysql_async::Statement>> {
+        match self.0.0.prep(sql).await {
+            Err(Error::Server(error)) if error.code == CANNOT_BE_PREPARED => Ok(None),
+            prepared => Ok(Some(prepared?)),
+        }
+    }
+
+    async fn row<R: mysql_async::prelude::FromRow + Send + 'static>(
+        &mut self,
+        sql: &str,
+    ) -> Outcome<R> {
+        let row = self.0.0.query_first(sql).await?;
+        let row = row.ok_or_else(|| DbError::driver("the server described nothing"))?;
+        mysql_async::from_row_opt(row).map_err(DbError::driver)
+    }
+}
+
+impl Probe for Session {
+    async fn open(target: &mut Target, statement_timeout: Duration) -> Outcome<Self> {
+        let connection = match Endpoint::new(target, statement_timeout)?.connect().await {
+            Err(Error::Driver(DriverError::NoClientSslFlagFromServer))
+                if Location::of_target(target)?.tls == TlsMode::Prefer =>
+            {
+                // Of two values for a parameter, the last counts.
+                target.url += if target.url.contains('?') { "&" } else { "?" };
+                target.url += "sslmode=disable";
+                Endpoint::new(target, statement_timeout)?.connect().await
+            }
+            connection => connection,
+        };
+        Ok(Self(TaskWire(connection?)))
+    }
+
+    async fn describe(&mut self) -> Outcome<ServerInfo> {
+        let (version, database, max_connections, own_limit, own): (
+            String,
+            Option<_>,
+            u32,
+            i64,
+            u32,
+        ) = self
+            .row(
+                "SELECT version(), database(), @@max_connections, @@max_user_connections, \
+                 (SELECT count(*) FROM information_schema.processlist \
+                  WHERE user = substring_index(user(), '@', 1))",
+            )
+            .await?;
+        let (_, all): (String, u32) =
+            self.row("SHOW GLOBAL STATUS LIKE 'Threads_connected'").await?;
+        // No limit is written as 0, and both counts include our own connection.
+        let own_limit = u32::try_from(own_limit).ok().filter(|&limit| limit > 0);
+        let own_limit = own_limit.map(|limit| (limit, own.saturating_sub(1)));
+        let product = if version.contains("MariaDB") { "MariaDB" } else { "MySQL" };
+        Ok(ServerInfo {
+            version: format!("{product} {}", version.split('-').next().unwrap_or_default()),
+            database: database.unwrap_or_default(),
+            max_connections,
+            available_connections: available(
+                own_limit.into_iter().chain([(max_connections, all.saturating_sub(1))]),
+            ),
+            ..ServerInfo::default()
+        })
+    }
+
+    async fn run(&mut self, sql: &str) -> Outcome<()> {
+        self.0.control(sql).await
+    }
+
+    async fn begin(&mut self, writable: bool) -> Outcome<()> {
+        self.run(if writable { "START TRANSACTION" } else { "START TRANSACTION READ ONLY" }).await
+    }
+
+    async fn is_read_only(&mut self) -> Outcome<bool> {
+        let sql = "SHOW SESSION VARIABLES WHERE variable_name IN ('tx_read_only', 'transaction_read_only')";
+        self.row(sql).await.map(|(_, value): (String, String)| value == "ON")
+    }
+
+    async fn keeps_prepared_statements(&mut self) -> Outcome<bool> {
+        Ok(true)
+    }
+
+    async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>> {
+        let mut rows = self.0.0.exec_iter(sql, ()).await?;
+        let mut sample = Sample::default();
+        while let Some(mut row) = rows.next().await? {
+            sample.push(match row.take(0).unwrap_or(Value::NULL) {
+                Value::NULL => Scalar::Null,
+                Value::Int(integer) => Scalar::Integer(integer),
+                Value::Bytes(bytes) => {
+                    let binary = |_| DbError::driver("its values are binary; select their hex()");
+                    Scalar::Text(String::from_utf8(bytes).map_err(binary)?.into())
+                }
+                other => Scalar::Text(other.as_sql(true).trim_matches('\'').into()),
+            });
+        }
+        Ok(sample.values)
+    }
+
+    async fn parameter_types(&mut self, query: &Query) -> Outcome<Vec<u32>> {
+        if query.prepare == Prepare::Plain && !query.params.is_empty() {
+            return Err(DbError::driver(
+                "MySQL takes parameters only in prepared statements; use prepare = \"each-time\"",
+            ));
+        }
+        let Some(prepared) = self.prepare(&query.sql).await? else { return Ok(Vec::new()) };
+        let types = prepared.params().iter().map(|param| param.column_type() as u32).collect();
+        self.0.close(prepared).await?;
+        Ok(types)
+    }
+
+    /// The server converts any value, as it does a literal.
+    fn can_bind(_: &Scalar, _: u32) -> Outcome<()> {
+        Ok(())
+    }
+
+    async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()> {
+        let Some(prepared) = self.prepare(&statement.sql).await? else {
+            return self.run(&statement.sql).await;
+        };
+        self.0.execute(&prepared, statement, values).await?;
+        self.0.close(prepared).await
+    }
+
+    async fn close(self) {
+        self.0.0.disconnect().await.ok();
+    }
+}

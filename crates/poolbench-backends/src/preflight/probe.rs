@@ -1,0 +1,76 @@
+//! What the preflight needs of each kind of server.
+
+use std::time::Duration;
+
+use poolbench_spec::{Query, Scalar, ServerInfo, Span, Target};
+
+use crate::wire::Outcome;
+use crate::{DbError, Statement};
+
+/// A sample is cut at either limit. Each trial is sent a copy of it.
+pub(super) const SAMPLE_ROWS: usize = 10_000;
+const SAMPLE_BYTES: usize = 4 << 20;
+
+pub(super) trait Probe: Sized {
+    /// Notes in `target` what a trial must know in order to connect.
+    async fn open(target: &mut Target, statement_timeout: Duration) -> Outcome<Self>;
+
+    /// Leaves `address` and `local` to the caller.
+    async fn describe(&mut self) -> Outcome<ServerInfo>;
+
+    /// Runs any number of statements.
+    async fn run(&mut self, sql: &str) -> Outcome<()>;
+
+    async fn begin(&mut self, writable: bool) -> Outcome<()>;
+
+    /// Whether the server would refuse a write, now and in the next transaction.
+    async fn is_read_only(&mut self) -> Outcome<bool>;
+
+    async fn keeps_prepared_statements(&mut self) -> Outcome<bool>;
+
+    /// The first column of a query that has already been limited.
+    async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>>;
+
+    async fn parameter_types(&mut self, query: &Query) -> Outcome<Vec<u32>>;
+
+    fn can_bind(value: &Scalar, parameter_type: u32) -> Outcome<()>;
+
+    /// Fails if the text holds several statements.
+    async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()>;
+
+    async fn close(self);
+}
+
+pub(super) async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Outcome<T>>,
+) -> Outcome<T> {
+    let silence = || DbError::Lost(format!("no answer within {}", Span(limit)).into());
+    tokio::time::timeout(limit, work).await.map_err(|_| silence())?
+}
+
+/// Keeps values until the sample is full.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub values: Vec<Scalar>,
+    bytes: usize,
+}
+
+impl Sample {
+    pub(super) fn push(&mut self, value: Scalar) {
+        if self.bytes < SAMPLE_BYTES {
+            self.bytes += value.text().map_or(0, str::len);
+            self.values.push(value);
+        }
+    }
+}
+
+/// The fewest connections that any of these limits leaves to poolbench. Each is given with how
+/// many others have open under it.
+pub(super) fn available(limits: impl IntoIterator<Item = (u32, u32)>) -> u32 {
+    let left_by = |(limit, in_use): (u32, u32)| {
+        let spare = (limit / 20).max(2).min(limit / 3);
+        limit.saturating_sub(in_use + spare)
+    };
+    limits.into_iter().map(left_by).min().unwrap_or(0)
+}

@@ -1,0 +1,132 @@
+//! One connection through the proxy.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use std::{future, io};
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::{TcpStream, UnixStream};
+use tokio::sync::mpsc;
+
+use super::{Shared, refusal, sleep_until};
+use crate::Host;
+use crate::meter::{Tally, Trip};
+use crate::timeline::{Fate, Seat, Timeline};
+
+const CHUNK_BYTES: usize = 32 * 1024;
+/// In each direction. At a round trip of 100 ms this still carries 300 MB a second.
+const CHUNKS_IN_FLIGHT: usize = 1024;
+
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
+
+pub(super) async fn serve(mut client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
+    let (now, timeline) = (Instant::now(), &shared.timeline);
+    client.set_nodelay(true)?;
+    let answered = timeline.after_slow_connects(now) + shared.sample(shared.connect);
+    let seat = match timeline.admit(now) {
+        Ok(seat) => seat,
+        Err(refusal) => {
+            hold(timeline, answered).await;
+            return refusal::answer(client, refusal, shared.upstream.kind).await;
+        }
+    };
+    let mut tally = None;
+    let connected = async {
+        hold(timeline, answered).await;
+        let server = connect(&shared).await?;
+        relay(&mut client, server, &shared, tally.insert(shared.meter.tally())).await
+    };
+    // Either fate closes the server's side, so that its locks are not held for the rest of the run.
+    let fate = tokio::select! {
+        biased;
+        fate = await_fate(timeline, &seat) => fate,
+        ended = connected => return ended,
+    };
+    match fate {
+        Fate::Reset => client.set_zero_linger(),
+        Fate::Silenced => tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop),
+    }
+}
+
+async fn await_fate(timeline: &Timeline, seat: &Seat) -> Fate {
+    timeline.window_is_known().await;
+    let Some((at, fate)) = seat.fate() else { return future::pending().await };
+    sleep_until(at).await;
+    fate
+}
+
+async fn hold(timeline: &Timeline, due: Instant) {
+    sleep_until(due).await;
+    sleep_until(timeline.after_stalls(due)).await;
+}
+
+async fn connect(shared: &Shared) -> io::Result<Box<dyn Stream>> {
+    let upstream = &shared.upstream;
+    let Host::Tcp(name) = &upstream.host else {
+        return Ok(Box::new(
+            UnixStream::connect(upstream.socket_file().unwrap_or_default()).await?,
+        ));
+    };
+    let server = TcpStream::connect((name.as_str(), upstream.port)).await?;
+    server.set_nodelay(true)?;
+    Ok(Box::new(server))
+}
+
+/// The whole round trip is added to the answer, as on sim: one timer in place of two.
+async fn relay(
+    client: &mut TcpStream,
+    server: Box<dyn Stream>,
+    shared: &Shared,
+    tally: &mut Tally,
+) -> io::Result<()> {
+    let (from_client, to_client) = client.split();
+    let (from_server, to_server) = tokio::io::split(server);
+    let asked = AtomicBool::new(false);
+    let requests = pump(from_client, to_server, &shared.timeline, || {
+        asked.store(true, Relaxed);
+        Duration::ZERO
+    });
+    let mut round_trip = shared.sample(shared.round_trip);
+    let answers = pump(from_server, to_client, &shared.timeline, || {
+        if asked.swap(false, Relaxed) {
+            tally.count(Trip::Statement);
+            round_trip = shared.sample(shared.round_trip);
+        }
+        round_trip
+    });
+    tokio::select! {
+        ended = requests => ended,
+        ended = answers => ended,
+    }
+}
+
+/// Goes on reading while earlier bytes wait, so that a delay does not limit throughput.
+async fn pump(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    timeline: &Timeline,
+    mut delay_of_next_chunk: impl FnMut() -> Duration,
+) -> io::Result<()> {
+    let (sender, mut in_flight) = mpsc::channel(CHUNKS_IN_FLIGHT);
+    let read = async move {
+        let mut buffer = Vec::with_capacity(CHUNK_BYTES);
+        // After a failed read too, what was read before it is delivered.
+        while let Ok(1..) = from.read_buf(&mut buffer).await {
+            let due = Instant::now() + delay_of_next_chunk();
+            sender.send((due, buffer.clone())).await.map_err(io::Error::other)?;
+            buffer.clear();
+        }
+        Ok(())
+    };
+    let write = async {
+        while let Some((due, chunk)) = in_flight.recv().await {
+            hold(timeline, due).await;
+            to.write_all(&chunk).await?;
+        }
+        Ok(())
+    };
+    tokio::try_join!(biased; read, write).map(drop)
+}
