@@ -1,0 +1,28 @@
+package poolbench.pools;
+
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** One pool library. */
+public interface Contestant {
+  List<Contestant> ALL =
+      List.of(
+          new Hikari(), new Druid(), new Tomcat(), new Dbcp2(), new C3p0(), new Vibur(), new Bone());
+
+  String name();
+
+  String description();
+
+  /** The name of its jar, up to the version. */
+  String artifact();
+
+  /** Its own settings, each with its type as the protocol spells it. */
+  Map<String, Object> nativeSettings();
+
+  /** Builds a pool of connections to {@code url}, and takes each setting that it applies. */
+  Pool build(String url, Settings settings) throws SQLException;
+
+  /** Whether a failed acquire means that the pool's timeout ran out. */
+  boolean isTimeout(SQLException failure);
+}
