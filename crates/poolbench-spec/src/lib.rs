@@ -5,6 +5,7 @@ mod caps;
 mod delay;
 mod latencies;
 mod measurement;
+mod merge;
 mod plan;
 mod pool_info;
 mod protocol;

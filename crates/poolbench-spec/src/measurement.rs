@@ -167,12 +167,19 @@ pub struct Series {
 
 impl Series {
     /// Whether all its lists have one length.
-    pub fn is_even(&self) -> bool {
+    fn is_even(&self) -> bool {
         let Self {
             completed, failed, latency_sum_us, latency_max_us, open, in_use, waiting, ..
         } = self;
         [failed, latency_sum_us, latency_max_us, open, in_use, waiting]
             .iter()
             .all(|list| list.len() == completed.len())
+    }
+}
+
+impl Measurement {
+    /// Whether it can be used; one from another program or from a file may not be.
+    pub fn is_whole(&self) -> bool {
+        self.window_ns > 0 && self.series.as_ref().is_none_or(Series::is_even)
     }
 }

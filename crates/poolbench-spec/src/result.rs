@@ -157,9 +157,8 @@ impl RunResult {
             if point.and_then(|point| point.entrant(&trial.pool)).is_none() {
                 return Err(malformed("belongs to no point and pool"));
             }
-            let series = trial.answer.measurement.as_ref().and_then(|found| found.series.as_ref());
-            if series.is_some_and(|series| !series.is_even()) {
-                return Err(malformed("has time series of different lengths"));
+            if trial.answer.measurement.as_ref().is_some_and(|found| !found.is_whole()) {
+                return Err(malformed("has no window, or time series of different lengths"));
             }
         }
         Ok(self)

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -29,21 +30,31 @@ impl DatabaseUrl {
         &self.url
     }
 
+    /// Masks this URL's password, as written or as decoded, wherever it stands in `text`.
+    pub fn scrub(&self, text: &str) -> String {
+        let in_query = self.url.query().into_iter().flat_map(|query| query.split('&'));
+        let in_query = in_query.filter_map(|pair| pair.strip_prefix("password="));
+        let written = self.url.password().into_iter().chain(in_query);
+        written.filter(|password| !password.is_empty()).fold(text.to_owned(), |text, password| {
+            let decoded = percent_decode_str(password).decode_utf8_lossy();
+            text.replace(password, MASK).replace(decoded.as_ref(), MASK)
+        })
+    }
+
     /// Masks whatever could be a password in `text`, which need not be a valid URL.
     pub fn mask(text: &str) -> String {
-        match text.split_once("://") {
-            Some((before, _)) => {
-                let start = before.trim_end_matches(char::is_alphabetic).len();
-                match text[start..].parse::<Self>() {
-                    Ok(url) => format!("{}{url}", &text[..start]),
-                    Err(_) => format!("{before}://{MASK}"),
-                }
-            }
-            None => match text.find("password=") {
-                Some(start) => format!("{}password={MASK}", &text[..start]),
-                None => text.to_owned(),
-            },
+        let mut text = text.to_owned();
+        if let Some(start) = text.find("password=").map(|key| key + "password=".len()) {
+            let length = text[start..].find('&').unwrap_or(text.len() - start);
+            text.replace_range(start..start + length, MASK);
         }
+        let user = text.find("://").map(|scheme| scheme + "://".len());
+        let password = user.and_then(|user| Some(user + text[user..].find(':')? + 1));
+        if let Some((start, end)) = password.zip(text.rfind('@')).filter(|(start, end)| start < end)
+        {
+            text.replace_range(start..end, MASK);
+        }
+        text
     }
 }
 
@@ -56,7 +67,7 @@ impl FromStr for DatabaseUrl {
         // libpq allows a user with no host, as in postgres://me@/db?host=/run/postgresql.
         let text = text.trim().replacen("@/", "@localhost/", 1);
         let url = Url::parse(&text).map_err(|error| {
-            format!("not a URL such as postgres://user:password@host/db ({error}); {ESCAPE}")
+            format!("not a URL such as postgres://user@host/db ({error}); {ESCAPE}")
         })?;
         let kind = match url.scheme() {
             "postgres" | "postgresql" => BackendKind::Postgres,

@@ -14,7 +14,7 @@ pub use entrant::Entrant;
 pub use overrides::{Override, Overrides};
 pub use source::{Source, SpecError};
 
-use crate::{MAX_MATRIX_POINTS, PoolInfo, Scenario, ServerInfo, suggest};
+use crate::{MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest};
 
 /// One combination of a scenario's matrix, with the pools that meet there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,11 @@ pub struct Point {
 }
 
 impl Point {
+    /// How many trials it takes.
+    pub fn trials(&self) -> u32 {
+        self.entrants.len() as u32 * self.scenario.measure.rounds
+    }
+
     pub fn entrant(&self, name: &str) -> Option<&Entrant> {
         self.entrants.iter().find(|entrant| entrant.name == name)
     }
@@ -91,9 +96,21 @@ impl Source {
             *url = serde_json::json!(scenario.backend.url);
         }
         validate::scenario(&scenario)?;
+        keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
         Ok(Point { name: self.name().to_owned(), params, scenario, entrants, server: None })
     }
+}
+
+/// Applies `load.only`.
+fn keep_only(scenario: &mut Scenario) -> Result<(), Problem> {
+    let Some(name) = &scenario.load.only else { return Ok(()) };
+    let only = scenario.requests.iter().find(|request| &request.name == name).ok_or_else(|| {
+        let known = scenario.requests.iter().map(|request| request.name.as_str());
+        Problem::new("load.only", suggest::unknown_name("request", name, known))
+    })?;
+    scenario.requests = vec![Request { weight: 1.0, ..only.clone() }];
+    Ok(())
 }
 
 /// The `index`th combination, with the last axis changing fastest.

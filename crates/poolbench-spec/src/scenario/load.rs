@@ -28,6 +28,8 @@ pub struct Load {
     pub request_threads: u32,
     /// Cancels a request, wherever it is, this long after its start.
     pub deadline: Option<Delay>,
+    /// Runs only the request of this name. In a matrix, it compares requests in place of mixing them.
+    pub only: Option<String>,
     /// Async worker threads. Default: the machine's cores.
     pub threads: Option<u32>,
     /// What runs the branches of `all` and `race` steps.
@@ -52,6 +54,7 @@ impl Default for Load {
             backlog: 10_000,
             request_threads: 200,
             deadline: None,
+            only: None,
             threads: None,
             branches: Branches::Tasks,
             workers: None,
