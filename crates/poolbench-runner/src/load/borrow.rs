@@ -1,0 +1,70 @@
+//! One borrow of a connection, with its wait and its time in use on record.
+
+use super::perform::Context;
+use super::stage::Stage;
+use crate::AcquireError;
+use crate::record::{ClientState, Failed, Nanos};
+
+pub(super) struct Held<L> {
+    // Before `lease`, so that a connection is never in use by two on the record.
+    _in_use: Option<InUse>,
+    pub lease: L,
+}
+
+#[inline]
+pub(super) async fn borrow<L, F>(
+    acquire: impl FnOnce() -> F,
+    context: &Context,
+) -> Result<Held<L>, Box<Failed>>
+where
+    F: Future<Output = Result<L, AcquireError>>,
+{
+    let stage = context.stage;
+    let mut wait = context.timed.then(|| Wait::begin(stage, context.client));
+    let lease = acquire().await.map_err(Failed::Acquire)?;
+    wait.iter_mut().for_each(|wait| wait.succeeded = true);
+    Ok(Held { _in_use: (!stage.two_passes).then(|| InUse(stage)), lease })
+}
+
+/// Records on drop, so that a cancelled wait is recorded too.
+struct Wait {
+    stage: &'static Stage,
+    client: Option<&'static ClientState>,
+    asked: Nanos,
+    succeeded: bool,
+}
+
+impl Wait {
+    #[inline]
+    fn begin(stage: &'static Stage, client: Option<&'static ClientState>) -> Self {
+        let asked = stage.clock.now();
+        client.inspect(|client| client.waiting_since.set(asked));
+        if !stage.two_passes
+            && let Some(step) = stage.records.recorder().step(stage.window(), asked)
+        {
+            step.waiting_change += 1;
+        }
+        Self { stage, client, asked, succeeded: false }
+    }
+}
+
+impl Drop for Wait {
+    #[inline]
+    fn drop(&mut self) {
+        let ended = self.stage.clock.now();
+        let mut recorder = self.stage.records.recorder();
+        self.client.inspect(|client| client.waiting_since.clear());
+        recorder.wait(self.stage.window(), self.asked, ended, self.succeeded);
+    }
+}
+
+struct InUse(&'static Stage);
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let stage = self.0;
+        if let Some(step) = stage.records.recorder().step(stage.window(), stage.clock.now()) {
+            step.in_use_change -= 1;
+        }
+    }
+}

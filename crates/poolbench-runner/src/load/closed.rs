@@ -1,0 +1,142 @@
+//! The closed loop: each client makes a request, thinks, and makes the next.
+
+use std::hint::black_box;
+use std::io;
+use std::sync::atomic::Ordering;
+
+use poolbench_spec::{MAX_REQUEST_KINDS, Style};
+use rand::RngExt;
+
+use super::borrow::Held;
+use super::perform::{Context, Outcome, perform};
+use super::request;
+use super::stage::{Phase, Stage};
+use crate::Pool;
+use crate::record::{ClientState, Failed};
+
+/// Some pools spend tokio's cooperative budget and some never yield, so all yield this often.
+const REQUESTS_PER_YIELD: u64 = 256;
+
+pub(super) fn spawn<P: Pool>(stage: &'static Stage, pool: &'static P) -> io::Result<()> {
+    for (index, client) in stage.records.clients.iter().enumerate() {
+        stage.executor.spawn(async move {
+            let mut context = Context::new(stage, Some(client), stage.rng(index));
+            let mut held = None;
+            stage.until_begun().await;
+            if stage.two_passes {
+                Box::pin(unclocked(pool, client, &mut held, &mut context)).await;
+            }
+            timed(pool, client, &mut held, &mut context).await;
+            drop(held);
+            stage.active.fetch_sub(1, Ordering::Release);
+        })?;
+    }
+    Ok(())
+}
+
+/// Warms up and counts, with no clock, allocation or shared write in the loop.
+async fn unclocked<P: Pool>(
+    pool: &'static P,
+    client: &'static ClientState,
+    held: &mut Option<Held<P::Lease>>,
+    context: &mut Context,
+) {
+    let stage = context.stage;
+    let bare_cycle = stage.mix.bare_cycle().filter(|_| !stage.scenario.load.keep_connection);
+    let mut by_kind = [0_u64; MAX_REQUEST_KINDS];
+    context.timed = false;
+    'pass: while matches!(stage.phase(), Phase::WarmUp | Phase::Count) {
+        client.in_unclocked_request.store(true, Ordering::Relaxed);
+        for _ in 0..REQUESTS_PER_YIELD {
+            let (kind, outcome) = match bare_cycle {
+                Some(kind) => match pool.acquire().await {
+                    Ok(lease) => {
+                        black_box(&lease);
+                        (kind, Ok(()))
+                    }
+                    Err(error) => (kind, Err(Failed::Acquire(error).into())),
+                },
+                None => {
+                    let kind = stage.mix.pick(0, &mut context.rng).expect("an unchanging mix");
+                    let outcome = perform(&kind.program, || pool.acquire(), held, context).await;
+                    request::release(stage, held, &outcome);
+                    (kind.index, outcome)
+                }
+            };
+            match (stage.phase(), outcome) {
+                (Phase::Count, Ok(())) => {
+                    client.completed.add_one();
+                    by_kind[kind] += 1;
+                }
+                (Phase::Count, Err(failed)) => {
+                    stage.records.recorder().fail_unclocked(kind, *failed)
+                }
+                (Phase::WarmUp, _) => {}
+                (Phase::Timed | Phase::Stop, outcome) => {
+                    end_unclocked(client, kind, outcome, context);
+                    break 'pass;
+                }
+            }
+        }
+        client.in_unclocked_request.store(false, Ordering::Relaxed);
+        if P::STYLE == Style::Tasks {
+            stage.executor.yield_now().await;
+        }
+    }
+    context.timed = true;
+    stage.records.recorder().attribute(&by_kind);
+}
+
+/// The last request of the first pass has waited at least since the second began. Without this
+/// record, a client that starves through the whole second pass would leave no trace.
+#[cold]
+fn end_unclocked(client: &ClientState, kind: usize, outcome: Outcome, context: &Context) {
+    let stage = context.stage;
+    let window = stage.window();
+    if !stage.scenario.load.keep_connection {
+        stage.records.recorder().wait(window, window.opens, stage.clock.now(), outcome.is_ok());
+    }
+    client.in_unclocked_request.store(false, Ordering::Relaxed);
+    request::begin(stage, client, window.opens);
+    request::end(context, kind, window.opens, outcome);
+}
+
+async fn timed<P: Pool>(
+    pool: &'static P,
+    client: &'static ClientState,
+    held: &mut Option<Held<P::Lease>>,
+    context: &mut Context,
+) {
+    let stage = context.stage;
+    let (load, opens) = (&stage.scenario.load, stage.window().opens);
+    let thinks = !load.think.is_zero();
+    if load.requests.is_some() {
+        stage.sleep_until(opens).await;
+    } else if thinks {
+        // Otherwise clients that think for a fixed time would arrive in waves.
+        stage.sleep(load.think.sample(&mut context.rng).mul_f64(context.rng.random())).await;
+    }
+
+    let mut made = 0;
+    while stage.phase() == Phase::Timed {
+        let started = stage.clock.now();
+        let offset = started.wrapping_sub(opens) as i64;
+        let Some(kind) = stage.mix.pick(offset, &mut context.rng) else {
+            let Some(joins) = stage.mix.next_to_join(offset) else { return };
+            stage.sleep_until(opens + joins).await;
+            continue;
+        };
+        request::begin(stage, client, started);
+        request::serve(pool, kind, started, held, context).await;
+        made += 1;
+        if load.requests == Some(made) {
+            return;
+        }
+        if thinks {
+            stage.sleep(load.think.sample(&mut context.rng)).await;
+        }
+        if P::STYLE == Style::Tasks && made % REQUESTS_PER_YIELD == 0 {
+            stage.executor.yield_now().await;
+        }
+    }
+}

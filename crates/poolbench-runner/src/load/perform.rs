@@ -1,0 +1,148 @@
+//! Runs the steps of one request.
+
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use poolbench_backends::{DbError, DynSession, Session, TransactionBody};
+use poolbench_spec::Scalar;
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::borrow::{Held, borrow};
+use super::erased::Erased;
+use super::fan_out::fan_out;
+use super::program::{Aside, Op, Program};
+use super::stage::Stage;
+use crate::AcquireError;
+use crate::record::{ClientState, Failed};
+
+/// Boxed, so that the usual answer fits in a register.
+pub(super) type Outcome = Result<(), Box<Failed>>;
+
+/// What a client or a branch carries from step to step.
+pub(super) struct Context {
+    pub stage: &'static Stage,
+    /// A branch has none, since several run at once for one client.
+    pub client: Option<&'static ClientState>,
+    pub timed: bool,
+    pub rng: SmallRng,
+    pub vars: Vec<Scalar>,
+    pub rows: u64,
+    values: Vec<Scalar>,
+}
+
+impl Context {
+    pub fn new(stage: &'static Stage, client: Option<&'static ClientState>, rng: SmallRng) -> Self {
+        Self { stage, client, timed: true, rng, vars: Vec::new(), rows: 0, values: Vec::new() }
+    }
+
+    pub fn branch(&mut self) -> Self {
+        let rng = SmallRng::from_rng(&mut self.rng);
+        Self { vars: self.vars.clone(), ..Self::new(self.stage, None, rng) }
+    }
+}
+
+/// Borrows into `held`, unless that has a connection already, and leaves the return to the caller.
+#[inline]
+pub(super) async fn perform<L: Session, F: Future<Output = Result<L, AcquireError>>>(
+    program: &'static Program,
+    acquire: impl FnOnce() -> F,
+    held: &mut Option<Held<L>>,
+    context: &mut Context,
+) -> Outcome {
+    for step in &program.before {
+        aside(step, context).await?;
+    }
+    let Some(ops) = &program.connected else { return Ok(()) };
+    let held = match held {
+        Some(held) => held,
+        None => held.insert(borrow(acquire, context).await?),
+    };
+    run(ops, &mut held.lease, context).await
+}
+
+/// Runs a branch or a nested acquire, on a connection of its own.
+pub(super) fn nested<'a>(
+    program: &'static Program,
+    context: &'a mut Context,
+) -> BoxFuture<'a, Outcome> {
+    let pool = context.stage.pool;
+    Box::pin(async move { perform(program, || pool.acquire_boxed(), &mut None, context).await })
+}
+
+#[inline]
+async fn run(ops: &'static [Op], session: &mut impl Session, context: &mut Context) -> Outcome {
+    for op in ops {
+        match op {
+            Op::Query { variants, params, repeat } => {
+                for _ in 0..*repeat {
+                    let Context { rng, vars, values, .. } = context;
+                    let statement = match variants.as_slice() {
+                        [only] => only,
+                        several => &several[rng.random_range(..several.len())],
+                    };
+                    values.clear();
+                    values.extend(params.iter().map(|param| param.draw(rng, vars)));
+                    let rows = session.execute(statement, values).await;
+                    context.rows += rows.map_err(Failed::Statement)?;
+                }
+            }
+            Op::Yield => context.stage.executor.yield_now().await,
+            Op::Discard => session.discard(),
+            Op::Transaction(ops) => {
+                let mut body = Body { ops, context, failed: None };
+                let ended = session.transaction(&mut body).await;
+                ended.map_err(|error| body.failed.unwrap_or(Failed::Statement(error).into()))?;
+            }
+            Op::Aside(step) => aside(step, context).await?,
+        }
+    }
+    Ok(())
+}
+
+async fn aside(step: &'static Aside, context: &mut Context) -> Outcome {
+    let stage = context.stage;
+    match step {
+        Aside::Sleep(delay) => stage.sleep(delay.sample(&mut context.rng)).await,
+        Aside::Cpu(delay) => burn(delay.sample(&mut context.rng)),
+        Aside::Barrier => _ = Box::pin(stage.barrier.wait()).await,
+        Aside::Acquire(program) => nested(program, context).await?,
+        Aside::FanOut { fan, branches, repeat } => {
+            Box::pin(fan_out(*fan, branches, *repeat, context)).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Counts the thread's own time, so that being descheduled gets no work done.
+fn burn(work: Duration) {
+    let used = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+    let until = used() + work;
+    while used() < until {}
+}
+
+struct Body<'a> {
+    ops: &'static [Op],
+    context: &'a mut Context,
+    /// The session knows only database errors, and a nested acquire can fail in other ways.
+    failed: Option<Box<Failed>>,
+}
+
+impl TransactionBody for Body<'_> {
+    fn run<'a>(
+        &'a mut self,
+        session: &'a mut dyn DynSession,
+    ) -> BoxFuture<'a, Result<(), DbError>> {
+        Box::pin(async move {
+            run(self.ops, &mut Erased(session), self.context).await.map_err(|failed| {
+                let error = match &*failed {
+                    Failed::Statement(error) => error.clone(),
+                    _ => DbError::Driver("a step in the transaction failed".into()),
+                };
+                self.failed = Some(failed);
+                error
+            })
+        })
+    }
+}

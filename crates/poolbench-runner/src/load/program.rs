@@ -1,0 +1,126 @@
+//! A request's steps in the form that the loops run: nothing is left to look up or allocate.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use poolbench_backends::Statement;
+use poolbench_spec::{Delay, Fan, Param, Query, Request, Step, TrialRequest};
+
+use super::values::Source;
+
+/// A list of steps with its own connection.
+pub(super) struct Program {
+    /// What comes before the first step that needs the connection.
+    pub before: Vec<Aside>,
+    /// `None` if no step needs one.
+    pub connected: Option<Vec<Op>>,
+}
+
+pub(super) enum Op {
+    Query { variants: Vec<Statement>, params: Vec<Source>, repeat: u32 },
+    Yield,
+    Discard,
+    Transaction(Vec<Op>),
+    Aside(Aside),
+}
+
+/// A step that does not touch the connection, whether or not one is held.
+pub(super) enum Aside {
+    Sleep(Delay),
+    Cpu(Delay),
+    Barrier,
+    Acquire(Program),
+    FanOut { fan: Fan, branches: Vec<Program>, repeat: u32 },
+}
+
+pub(super) struct Compiler<'a> {
+    trial: &'a TrialRequest,
+    statement_ids: HashMap<Arc<str>, u32>,
+    /// How far each sequence has come.
+    pub sequences: Vec<Arc<AtomicU64>>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(trial: &'a TrialRequest) -> Self {
+        Self { trial, statement_ids: HashMap::new(), sequences: Vec::new() }
+    }
+
+    pub fn program(&mut self, steps: &[Step], kind: &Request) -> Program {
+        let first = steps.iter().position(Step::needs_connection);
+        self.split(steps, first.or(steps.is_empty().then_some(0)), kind)
+    }
+
+    fn split(&mut self, steps: &[Step], borrow_at: Option<usize>, kind: &Request) -> Program {
+        let (before, connected) = steps.split_at(borrow_at.unwrap_or(steps.len()));
+        let before = self.ops(before, kind).into_iter().map(|op| match op {
+            Op::Aside(aside) => aside,
+            _ => unreachable!("these steps need no connection"),
+        });
+        Program {
+            before: before.collect(),
+            connected: borrow_at.map(|_| self.ops(connected, kind)),
+        }
+    }
+
+    fn ops(&mut self, steps: &[Step], kind: &Request) -> Vec<Op> {
+        steps.iter().map(|step| self.op(step, kind)).collect()
+    }
+
+    fn op(&mut self, step: &Step, kind: &Request) -> Op {
+        match step {
+            Step::Query(query) => Op::Query {
+                variants: (0..query.variants)
+                    .map(|variant| self.statement(query, variant))
+                    .collect(),
+                params: self.sources(&query.params, kind),
+                repeat: query.repeat,
+            },
+            Step::Yield => Op::Yield,
+            Step::Discard => Op::Discard,
+            Step::Transaction(steps) => Op::Transaction(self.ops(steps, kind)),
+            Step::Hold(delay) | Step::Wait(delay) => Op::Aside(Aside::Sleep(*delay)),
+            Step::Cpu(delay) => Op::Aside(Aside::Cpu(*delay)),
+            Step::Barrier => Op::Aside(Aside::Barrier),
+            Step::Acquire(steps) => Op::Aside(Aside::Acquire(self.split(steps, Some(0), kind))),
+            Step::FanOut(fan_out) => Op::Aside(Aside::FanOut {
+                fan: fan_out.fan,
+                branches: fan_out.branches.iter().map(|steps| self.program(steps, kind)).collect(),
+                repeat: fan_out.repeat,
+            }),
+        }
+    }
+
+    fn statement(&mut self, query: &Query, variant: u32) -> Statement {
+        let sql: Arc<str> = match variant {
+            0 => query.sql.as_str().into(),
+            _ => format!("/* {variant} */ {}", query.sql).into(),
+        };
+        let next_id = self.statement_ids.len() as u32;
+        let types =
+            self.trial.target.as_ref().and_then(|target| target.parameter_types.get(&query.sql));
+        Statement {
+            id: *self.statement_ids.entry(sql.clone()).or_insert(next_id),
+            sql,
+            prepare: query.prepare,
+            cost: query.cost,
+            parameter_types: types.map(|types| types.as_slice().into()).unwrap_or_default(),
+        }
+    }
+
+    /// Only a real database looks at values, so no others are drawn.
+    pub fn sources<'p>(
+        &mut self,
+        params: impl IntoIterator<Item = &'p Param>,
+        kind: &Request,
+    ) -> Vec<Source> {
+        let Some(target) = &self.trial.target else { return Vec::new() };
+        let sources = params.into_iter().map(|param| Source::new(param, kind, self.trial, target));
+        let sources: Vec<Source> = sources.collect();
+        self.sequences.extend(sources.iter().filter_map(|source| match source {
+            Source::Sequence { taken, .. } => Some(taken.clone()),
+            _ => None,
+        }));
+        sources
+    }
+}

@@ -1,0 +1,174 @@
+//! The parent's side: which trial runs when, in which process, and where it is saved.
+
+mod child;
+mod fleet;
+mod journal;
+mod order;
+mod runners;
+mod supervise;
+
+use std::collections::HashSet;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use poolbench_backends::preflight;
+use poolbench_spec::{Header, JournalEntry, Point, RunResult, Status, Target, Trial};
+
+pub use order::estimate;
+pub use runners::{Launcher, Runner, Runners};
+
+use self::journal::Journal;
+use self::order::Turn;
+use self::supervise::Supervisor;
+
+/// A point to measure, with its database if that is real.
+#[derive(Clone)]
+pub struct Job {
+    pub point: Point,
+    pub target: Option<Target>,
+}
+
+/// Is told of a run's progress.
+pub trait Observer: Sync {
+    fn trial_starts(&self, point: &Point, pool: &str, round: u32);
+    /// `estimate` is this trial's part of what [`estimate`] gave.
+    fn trial_ends(&self, estimate: Duration);
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("interrupted")]
+    Interrupted,
+    #[error("cannot write {}: {cause}", path.display())]
+    Journal { path: PathBuf, cause: io::Error },
+    #[error("cannot start {what}: {cause}")]
+    Start { what: String, cause: io::Error },
+    #[error("the runner `{program}` {problem}")]
+    Runner { program: String, problem: String },
+    #[error("the database was lost during the run: {0}")]
+    DatabaseLost(String),
+}
+
+/// One run: it measures jobs, and saves each trial as it ends.
+pub struct Bench {
+    runners: Arc<Runners>,
+    interrupted: Arc<AtomicBool>,
+    sequence_offset: AtomicU64,
+    journal: Mutex<Journal>,
+}
+
+impl Bench {
+    pub fn start(
+        header: Header,
+        runners: Arc<Runners>,
+        journal: &Path,
+        interrupted: Arc<AtomicBool>,
+    ) -> Result<Self, RunError> {
+        let journal = Mutex::new(Journal::create(journal, header)?);
+        Ok(Self { runners, interrupted, sequence_offset: AtomicU64::new(0), journal })
+    }
+
+    /// Everything measured so far.
+    pub fn result(&mut self) -> &mut RunResult {
+        &mut self.journal.get_mut().result
+    }
+
+    /// Runs every round of every job, and gives the places of their points in the result.
+    ///
+    /// More than one trial at once is only for scenarios that mostly wait, and time nothing fine.
+    pub fn measure(
+        &mut self,
+        jobs: &[Job],
+        at_once: usize,
+        observer: &dyn Observer,
+    ) -> Result<Range<usize>, RunError> {
+        let journal = self.journal.get_mut();
+        let first_point = journal.result.points.len();
+        for job in jobs {
+            journal.append(JournalEntry::Point(job.point.clone().into()))?;
+        }
+        let turns = Mutex::new(order::turns(jobs, journal.result.header.seed).into_iter());
+        let given_up = Mutex::new(HashSet::new());
+        let work = || {
+            let next = || turns.lock().next();
+            std::iter::from_fn(next).try_for_each(|turn| {
+                let job = &jobs[turn.job];
+                let row = (turn.job, turn.entrant);
+                if !given_up.lock().contains(&row) {
+                    observer.trial_starts(
+                        &job.point,
+                        &job.point.entrants[turn.entrant].name,
+                        turn.round,
+                    );
+                    let status = self.run_turn(job, first_point + turn.job, turn);
+                    let status = status.inspect_err(|_| *turns.lock() = Default::default())?;
+                    // Another round would change neither, and a hang takes long.
+                    if matches!(status, Status::Unsupported | Status::Hung) {
+                        given_up.lock().insert(row);
+                    }
+                }
+                observer.trial_ends(order::trial_time(&job.point));
+                Ok(())
+            })
+        };
+        std::thread::scope(|scope| {
+            let others: Vec<_> = (1..at_once).map(|_| scope.spawn(work)).collect();
+            let own = work();
+            others.into_iter().map(|other| other.join().expect("no panic")).fold(own, Result::and)
+        })?;
+        Ok(first_point..first_point + jobs.len())
+    }
+
+    fn run_turn(&self, job: &Job, point: usize, turn: Turn) -> Result<Status, RunError> {
+        if self.interrupted.load(Ordering::Relaxed) {
+            return Err(RunError::Interrupted);
+        }
+        let entrant = &job.point.entrants[turn.entrant];
+        let supervisor = Supervisor { bench: self, job, entrant, seed: turn.seed };
+        let mut answer = supervisor.measure()?;
+        let lost = check_database(job, &mut answer);
+        let wants_count = turn.round == 0 && answer.status == Status::Ok;
+        let proxied = if wants_count { supervisor.count_round_trips(&answer)? } else { None };
+        let status = answer.status;
+        self.journal.lock().append(JournalEntry::Trial(Box::new(Trial {
+            point,
+            pool: entrant.name.clone(),
+            round: turn.round,
+            seed: turn.seed,
+            answer,
+            proxied_round_trips_per_request: proxied,
+        })))?;
+        lost.map_or(Ok(status), Err)
+    }
+}
+
+/// A server that stops or restarts during a trial spoils it, and the pool is not to blame.
+fn check_database(job: &Job, answer: &mut poolbench_spec::Answer) -> Option<RunError> {
+    /// PostgreSQL's admin shutdown, crash shutdown and "cannot connect now".
+    const RESTARTING: [&str; 3] = ["57P01", "57P02", "57P03"];
+    let scenario = &job.point.scenario;
+    let url = scenario.backend.url.as_ref().filter(|_| job.target.is_some())?;
+    let failures = answer.measurement.as_ref().map_or(&[][..], |found| &found.failures);
+    if failures.is_empty() && !matches!(answer.status, Status::Crashed | Status::Hung) {
+        return None;
+    }
+    let unplanned = scenario.faults.is_empty()
+        && !scenario.steps().any(|step| *step == poolbench_spec::Step::Discard);
+    let cut_off = failures.iter().find(|failure| {
+        RESTARTING.contains(&failure.code.as_str()) || (unplanned && failure.code == "connection")
+    });
+    let gone = preflight::inspect(url).err().map(|error| error.to_string());
+    if let Some(cause) = gone.as_ref().or(cut_off.map(|failure| &failure.message))
+        && answer.status != Status::Invalid
+    {
+        answer.reason =
+            Some(format!("the database stopped, restarted or cut connections: {cause}"));
+        answer.status = Status::Invalid;
+    }
+    gone.map(RunError::DatabaseLost)
+}

@@ -1,0 +1,188 @@
+//! Keeps a trial's time: warm-up, window and cool-down. It runs on a thread that is no client.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use poolbench_backends::{Meter, Reading, delay};
+use poolbench_spec::{BackendCounts, Measurement};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::verdict::Stuck;
+use crate::load::{Phase, Stage};
+use crate::record::{Nanos, Window};
+
+const POLL: Duration = Duration::from_millis(5);
+/// Requests under way at the stop get this long, so that a server's count and ours agree.
+const DRAIN: Duration = Duration::from_millis(200);
+
+pub(super) struct Conductor<'a> {
+    pub stage: &'a Stage,
+    pub meter: &'a Meter,
+    pub open: &'a dyn Fn() -> u64,
+    /// The backend then sees nothing but the pool's connects.
+    pub own_driver: bool,
+    pub patience: Duration,
+}
+
+struct Snapshot {
+    at: Nanos,
+    cpu: Duration,
+    backend: Reading,
+}
+
+/// The two ends of the time in which requests were counted, and the open connections between.
+struct Observed {
+    first: Snapshot,
+    last: Snapshot,
+    open: Vec<u64>,
+    window: Window,
+}
+
+fn nanos(duration: Duration) -> Nanos {
+    duration.as_nanos() as Nanos
+}
+
+impl Conductor<'_> {
+    pub fn conduct(&self, open_window: &dyn Fn(Instant)) -> (Measurement, Option<Stuck>) {
+        let stage = self.stage;
+        let opens = stage.clock.now() + stage.scenario.measure.warmup.as_nanos();
+        open_window(stage.clock.instant(opens));
+        let open_at_start = (self.open)();
+        let Observed { first, last, open, window } =
+            if stage.two_passes { self.count_then_time(opens) } else { self.time(opens) };
+        let stuck = self.cool_down(window);
+        let all_done = stage.active.load(Ordering::Acquire) == 0;
+        stage.enter(Phase::Stop);
+        self.wait_until(DRAIN, || self.oldest(window).0.is_none());
+
+        let mut measurement = stage.records.harvest(&stage.scenario, window, &stage.clock);
+        measurement.window_ns = match stage.scenario.load.requests {
+            Some(_) if all_done => stage.records.last_end().clamp(opens + 1, window.closes) - opens,
+            _ if stage.two_passes => last.at - first.at,
+            _ => window.closes - window.opens,
+        };
+        let sampled_peak = open.iter().copied().fold(open_at_start, u64::max);
+        measurement.backend = self.backend_counts(&first.backend, &last.backend, sampled_peak);
+        if let Some(series) = &mut measurement.series {
+            series.open = open;
+            series.open.resize(series.completed.len(), (self.open)());
+        }
+        measurement.counted_without_clock = stage.two_passes;
+        measurement.cpu_ns = Some(nanos(last.cpu - first.cpu));
+        measurement.peak_memory_bytes = peak_memory_bytes();
+        measurement.delay_error_ns = delay::mean_lateness_ns();
+        measurement.sequence_used = stage.sequence_used();
+        (measurement, stuck)
+    }
+
+    fn count_then_time(&self, opens: Nanos) -> Observed {
+        let stage = self.stage;
+        let duration = nanos(stage.scenario.duration());
+        stage.begin();
+        stage.block_until(opens);
+        let first = self.snapshot();
+        stage.enter(Phase::Count);
+        stage.block_until(first.at + duration);
+        let last = self.snapshot();
+        let window = Window { opens: last.at, closes: last.at + duration / 2 };
+        stage.time(window);
+        stage.block_until(window.closes);
+        Observed { first, last, open: Vec::new(), window }
+    }
+
+    fn time(&self, opens: Nanos) -> Observed {
+        let (stage, scenario) = (self.stage, &self.stage.scenario);
+        let mut window = Window { opens, closes: opens + nanos(scenario.duration()) };
+        // Clients that all start as the window opens could be done before this thread wakes.
+        let before_start = scenario.load.requests.map(|_| self.snapshot());
+        stage.time(window);
+        stage.begin();
+        stage.block_until(opens);
+        let first = before_start.unwrap_or_else(|| self.snapshot());
+
+        let (mut open, mut step_ends) = (Vec::new(), opens);
+        while step_ends < window.closes {
+            step_ends = (step_ends + nanos(scenario.series_step())).min(window.closes);
+            stage.block_until(step_ends);
+            open.push((self.open)());
+            if scenario.ends_when_done() && stage.active.load(Ordering::Acquire) == 0 {
+                window.closes = step_ends.max(stage.records.last_end() + 1).min(window.closes);
+                break;
+            }
+        }
+        Observed { first, last: self.snapshot(), open, window }
+    }
+
+    /// Keeps the load going until the window's last requests have ended, so that their times are
+    /// known and are times under load.
+    fn cool_down(&self, window: Window) -> Option<Stuck> {
+        let stage = self.stage;
+        let settled = || {
+            stage.generated_until.load(Ordering::Acquire) >= window.closes
+                && self.oldest(window).0.is_none_or(|started| started >= window.closes)
+        };
+        // Under faults a pool that stops answering is a finding, and its figures are wanted.
+        if self.wait_until(stage.scenario.measure.cooldown.0, settled)
+            || !stage.scenario.faults.is_empty()
+        {
+            return None;
+        }
+        let last_end = stage.records.last_end();
+        let asked = self.oldest(window).1.filter(|_| last_end < window.closes)?;
+        let silence = || Duration::from_nanos(stage.clock.now() - asked.max(last_end));
+        let moved = || stage.records.last_end() > last_end || self.oldest(window).1 != Some(asked);
+        let recovered = self.wait_until(self.patience.saturating_sub(silence()), moved);
+        (!recovered).then(|| Stuck { silence: silence() })
+    }
+
+    /// The start of the oldest request under way, and of the oldest wait for a connection.
+    fn oldest(&self, window: Window) -> (Option<Nanos>, Option<Nanos>) {
+        let under_way = || self.stage.records.clients.iter().map(|client| client.under_way(window));
+        let started = under_way().filter_map(|(started, _)| started).min();
+        (started, under_way().filter_map(|(_, asked)| asked).min())
+    }
+
+    fn wait_until(&self, longest: Duration, condition: impl Fn() -> bool) -> bool {
+        let gives_up = Instant::now() + longest;
+        while !condition() {
+            if Instant::now() >= gives_up {
+                return false;
+            }
+            std::thread::sleep(POLL);
+        }
+        true
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let backend = self.meter.read();
+        let cpu = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+        Snapshot { at: self.stage.clock.now(), cpu, backend }
+    }
+
+    fn backend_counts(&self, first: &Reading, last: &Reading, sampled_peak: u64) -> BackendCounts {
+        let total = self.meter.read();
+        if self.own_driver {
+            return BackendCounts {
+                opened: Some(total.opened),
+                closed: Some(total.opened.saturating_sub((self.open)())),
+                peak_open: Some(sampled_peak),
+                ..BackendCounts::default()
+            };
+        }
+        BackendCounts {
+            opened: Some(total.opened),
+            closed: Some(total.closed),
+            peak_open: Some(total.peak_open),
+            round_trips: Some(last.round_trips.saturating_sub(first.round_trips)),
+            pings: Some(last.pings.saturating_sub(first.pings)),
+            prepares: Some(last.prepares.saturating_sub(first.prepares)),
+        }
+    }
+}
+
+/// Known only on Linux.
+fn peak_memory_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
+}

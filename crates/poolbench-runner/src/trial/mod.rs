@@ -1,0 +1,98 @@
+//! A trial's own process: it builds one pool, loads it, and answers.
+
+mod conduct;
+mod process;
+mod verdict;
+
+use futures_util::future::join_all;
+use poolbench_backends::{Database, Meter, Null};
+use poolbench_spec::{Answer, MAX_CLIENT_THREADS, PoolSettings, Status, Style, TrialRequest};
+
+pub use process::serve_trial;
+pub(crate) use verdict::patience;
+
+use self::conduct::Conductor;
+use self::process::Parent;
+use crate::load::{self, Executor, Stage};
+use crate::{BuildError, Pool, Settings};
+
+/// Runs a trial of one pool on one type of backend.
+pub(crate) type Entry = fn(&TrialRequest, &Parent) -> Result<Answer, BuildError>;
+
+pub(crate) fn on_null<P: Pool<Backend = Null>>(
+    request: &TrialRequest,
+    parent: &Parent,
+) -> Result<Answer, BuildError> {
+    let cache = request.entrant.settings.statement_cache;
+    let backend = leak(Null::new(cache.unwrap_or(PoolSettings::EQUAL_STATEMENT_CACHE)));
+    let executor = leak(Executor::new(P::STYLE, request.scenario.load.threads)?);
+    run::<P>(request, parent, executor, backend, backend.meter(), &|_| {})
+}
+
+pub(crate) fn on_database<P: Pool<Backend = Database>>(
+    request: &TrialRequest,
+    parent: &Parent,
+) -> Result<Answer, BuildError> {
+    let executor = leak(Executor::new(P::STYLE, request.scenario.load.threads)?);
+    let backend = leak(executor.block_on(async { Database::new(request, P::STYLE) })?);
+    run::<P>(request, parent, executor, backend, backend.meter(), &|at| backend.open_window(at))
+}
+
+fn run<P: Pool>(
+    request: &TrialRequest,
+    parent: &Parent,
+    executor: &'static Executor,
+    backend: &P::Backend,
+    meter: &Meter,
+    open_window: &dyn Fn(std::time::Instant),
+) -> Result<Answer, BuildError> {
+    if let Some(reason) = beyond(P::STYLE, request) {
+        return Ok(Answer::failed(Status::Unsupported, reason));
+    }
+    let mut settings = Settings::new(&request.entrant);
+    let pool = executor.block_on(P::build(backend.clone(), &mut settings));
+    let pool = leak(pool.map_err(|error| format!("the pool could not be built: {error}"))?);
+    let (settings, unsupported_settings) = settings.finish();
+
+    let open = || pool.open_connections().unwrap_or_else(|| meter.open());
+    // What has no maximum size keeps no connections, and so cannot be filled.
+    let keeps_connections = !unsupported_settings.iter().any(|key| key == "max_size");
+    let minimum = request.entrant.settings.min_idle.unwrap_or(0);
+    if keeps_connections && open() < minimum.into() {
+        // A failure here will happen again in the window, where it is counted.
+        executor.block_on(async { drop(join_all((0..minimum).map(|_| pool.acquire())).await) });
+    }
+
+    let started = Stage::new(request, executor, pool).map(leak).and_then(|stage| {
+        load::spawn(stage, pool)?;
+        Ok(stage)
+    });
+    let stage = started.map_err(|error| format!("the clients could not be started: {error}"))?;
+    parent.wait_for_go();
+    let own_driver = pool.open_connections().is_some();
+    let conductor =
+        Conductor { stage, meter, open: &open, own_driver, patience: patience(request) };
+    let (measurement, stuck) = conductor.conduct(open_window);
+    let (status, reason) = verdict::judge(&measurement, stuck);
+    Ok(Answer { status, reason, settings, unsupported_settings, measurement: Some(measurement) })
+}
+
+/// Why clients of this style cannot run the scenario.
+fn beyond(style: Style, request: &TrialRequest) -> Option<String> {
+    let load = &request.scenario.load;
+    let clients = load.closed_clients().unwrap_or(0).div_ceil(load.instances);
+    match style {
+        Style::Threads if request.scenario.has_deadlines() => {
+            Some("a blocked thread cannot be cancelled at a deadline".into())
+        }
+        Style::Threads if clients > MAX_CLIENT_THREADS => Some(format!(
+            "each client of a blocking pool is a thread, and the limit is {MAX_CLIENT_THREADS}"
+        )),
+        _ => None,
+    }
+}
+
+/// The process ends with the trial, and stuck clients may hold on to anything until then.
+fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
