@@ -1,1 +1,25 @@
-//! Intervals, ratios and verdicts over poolbench results.
+//! What a result means: rows, intervals, ratios, warnings and verdicts. Each is a pure function
+//! of a [`poolbench_spec::RunResult`]; `docs/results.md` defines the figures.
+
+mod estimate;
+mod limits;
+mod ratio;
+mod recovery;
+mod row;
+mod standing;
+mod summary;
+mod timeline;
+mod totals;
+mod unit;
+mod warning;
+
+pub use estimate::{CONFIDENCE, Estimate, Sample};
+pub use limits::BrokenLimit;
+pub use ratio::{Difference, Metric, PairedRatio, Ratio};
+pub use recovery::Recovery;
+pub use row::{Percentiles, RequestRow, Round, Row, RowId};
+pub use standing::{Placing, Standing};
+pub use summary::Summary;
+pub use timeline::{Moment, Timeline};
+pub use unit::{Unit, counted, listed};
+pub use warning::{Warning, WarningKind};

@@ -1,0 +1,75 @@
+//! All that is computed from a result.
+
+use std::collections::BTreeMap;
+
+use poolbench_spec::{FORMAT, Question, RunResult};
+use serde::Serialize;
+
+use crate::{BrokenLimit, Metric, PairedRatio, Row, Standing, Warning};
+
+/// What `--json` prints, and `result.json` holds beside the trials.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub format: u32,
+    /// By point, and then in the order of its pools. A pool that has no trial yet has no row.
+    pub rows: Vec<Row>,
+    pub ratios: Vec<PairedRatio>,
+    /// One for each point that has rows.
+    pub standings: Vec<Standing>,
+    pub broken_limits: Vec<BrokenLimit>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Summary {
+    pub fn of(result: &RunResult) -> Self {
+        let mut summary = Self::general(result);
+        summary.answer(result);
+        summary
+    }
+
+    /// Adds the key of the verb that made the result.
+    fn answer(&mut self, result: &RunResult) {
+        match &result.header.question {
+            Question::Run => {}
+        }
+    }
+
+    fn general(result: &RunResult) -> Self {
+        let rows = rows(result);
+        let mut summary =
+            Self { format: FORMAT, warnings: Warning::all(result, &rows), ..Self::default() };
+        for rows in rows.chunk_by(|one, next| one.point == next.point) {
+            let (index, point) = (rows[0].point, &result.points[rows[0].point]);
+            let standing = Standing::at(index, point, rows);
+            summary.ratios.extend(PairedRatio::all(rows, Metric::PerSecond));
+            if standing.metric != Metric::PerSecond {
+                summary.ratios.extend(PairedRatio::all(rows, standing.metric));
+            }
+            summary.standings.push(standing);
+            let broken = rows.iter().flat_map(|row| BrokenLimit::all(&point.scenario.limits, row));
+            summary.broken_limits.extend(broken);
+        }
+        Self { rows, ..summary }
+    }
+
+    /// The rows of the point with this index.
+    pub fn rows_at(&self, point: usize) -> &[Row] {
+        let start = self.rows.partition_point(|row| row.point < point);
+        &self.rows[start..self.rows.partition_point(|row| row.point <= point)]
+    }
+
+    pub fn row(&self, point: usize, pool: &str) -> Option<&Row> {
+        self.rows_at(point).iter().find(|row| row.id.pool == pool)
+    }
+}
+
+fn rows(result: &RunResult) -> Vec<Row> {
+    let mut trials: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+    for (index, trial) in result.trials.iter().enumerate() {
+        let mut entrants = result.points.get(trial.point).into_iter().flat_map(|at| &at.entrants);
+        if let Some(entrant) = entrants.position(|entrant| entrant.name == trial.pool) {
+            trials.entry((trial.point, entrant)).or_default().push(index);
+        }
+    }
+    trials.into_values().filter_map(|trials| Row::of(result, trials)).collect()
+}

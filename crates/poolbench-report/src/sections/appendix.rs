@@ -1,0 +1,71 @@
+//! The machine, the method, and how to repeat the run.
+
+use poolbench_analysis::{Unit, counted};
+use poolbench_spec::{Environment, RunResult};
+
+use super::View;
+use crate::{Block, Cell, Section, Table};
+
+const METHOD: [&str; 4] = [
+    "Each trial is one pool in a fresh process. Each round runs every pool once, in a shuffled \
+     order.",
+    "± and the figures in brackets are 95% intervals over the rounds. Ratios are paired by \
+     round; ≈ marks one whose interval spans 1, which is no clear difference.",
+    "Latency includes the wait for a connection, and counts failed requests too. In an open \
+     loop it runs from the planned start.",
+    "`none` connects for each request, and `control` does nothing, which shows the harness's \
+     own cost. They are references, and are not ranked.",
+];
+
+pub(super) fn subtitle(result: &RunResult) -> String {
+    let header = &result.header;
+    let day = header.started.split('T').next().unwrap_or_default();
+    let partial = if result.partial { " · partial" } else { "" };
+    let trials = counted(result.trials.len() as u64, "trial");
+    format!("{day} · {} · {trials}{partial}", processor(&header.environment))
+}
+
+pub(super) fn processor(machine: &Environment) -> String {
+    let cores = counted(machine.cores.into(), "core");
+    if machine.cpu.is_empty() { cores } else { format!("{cores} of {}", machine.cpu.trim()) }
+}
+
+pub(super) fn section(view: &View) -> Section {
+    let header = &view.result.header;
+    let blocks = [
+        Block::Text("This command repeats it:".into()),
+        Block::Code(header.command.clone()),
+        Block::Table(machine(view)),
+        Block::Bullets(METHOD.map(Into::into).into()),
+    ];
+    Section::new("About this run", blocks)
+}
+
+pub(super) fn machine(view: &View) -> Table {
+    let header = &view.result.header;
+    let machine = &header.environment;
+    let checks = if machine.debug_assertions { ", with debug assertions" } else { "" };
+    let server = view.result.points.iter().find_map(|point| point.server.as_ref());
+    let lateness = view.summary.rows.iter().filter_map(|row| row.delay_error_ns).reduce(f64::max);
+    let facts = [
+        ("Processor", Some(processor(machine))),
+        ("Memory", Some(Unit::Bytes.format(machine.memory_bytes as f64))),
+        ("System", Some(format!("{}, {}", machine.os, machine.arch))),
+        ("Build", Some(format!("{}, opt-level {}{checks}", machine.rustc, machine.opt_level))),
+        ("poolbench", Some(machine.poolbench.clone())),
+        (
+            "Database",
+            server.map(|it| format!("{}, {} connections at most", it.version, it.max_connections)),
+        ),
+        (
+            "Simulated delays",
+            lateness.map(|it| format!("{} late on average, at worst", Unit::Nanos.format(it))),
+        ),
+        ("Started", Some(header.started.clone())),
+        ("Seed", Some(header.seed.to_string())),
+    ];
+    let lines = facts
+        .into_iter()
+        .filter_map(|(name, fact)| Some(vec![Cell::text(name), Cell::text(fact?)]));
+    Table::new(["Where it ran", ""], lines)
+}

@@ -1,0 +1,108 @@
+//! From a result to the sections of its report.
+
+mod answer;
+mod appendix;
+mod costs;
+mod latency;
+mod load;
+mod own_pool;
+mod results;
+mod setup;
+mod throughput;
+mod timelines;
+mod verdict;
+mod view;
+
+use poolbench_analysis::listed;
+use poolbench_spec::Question;
+
+pub(crate) use view::{Group, View};
+
+use crate::{Block, Document, InTerminal, Section};
+
+/// A verb's say in its report. The warnings, our stake in one pool, the machine and the command
+/// are always shown.
+pub(crate) struct Outline {
+    /// By default, the names of the scenarios.
+    pub title: Option<String>,
+    /// The sections that open the report.
+    pub leading: Vec<Section>,
+    /// Which general sections follow for each scenario; if none, the scenarios get no section.
+    pub parts: &'static [Part],
+    /// Whether a terminal shows the tables of those sections.
+    pub terminal: InTerminal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// Bars with intervals, or lines over the matrix.
+    Throughput,
+    /// The table of rows.
+    Results,
+    /// Percentile curves and histograms.
+    Latency,
+    /// Failures, backlog, recovery and the kinds of request.
+    Load,
+    Timelines,
+    /// The wait against the rest, round trips, CPU and fairness.
+    Costs,
+    /// Each pool's effective settings, and the SQL.
+    Settings,
+}
+
+impl Part {
+    pub const ALL: &[Self] = &[
+        Self::Throughput,
+        Self::Results,
+        Self::Latency,
+        Self::Load,
+        Self::Timelines,
+        Self::Costs,
+        Self::Settings,
+    ];
+}
+
+fn outline(view: &View) -> Outline {
+    match &view.result.header.question {
+        Question::Run => answer::outline(view),
+    }
+}
+
+pub(crate) fn document(view: &View) -> Document {
+    let Outline { title, leading, parts, terminal } = outline(view);
+    let groups = view.groups();
+    let scenarios = groups.iter().filter(|_| !parts.is_empty());
+    let scenarios = scenarios.map(|group| scenario(view, group, parts).in_terminal(terminal));
+    let mut leading = leading.into_iter();
+    let sections = (leading.next().into_iter())
+        .chain([answer::cautions(view)])
+        .chain(leading)
+        .chain(scenarios)
+        .chain([own_pool::section(view), appendix::section(view)]);
+    Document {
+        title: title.unwrap_or_else(|| match groups.len() {
+            1..=4 => listed(groups.iter().map(|group| group.name)),
+            count => format!("{count} scenarios"),
+        }),
+        subtitle: appendix::subtitle(view.result),
+        sections: sections.filter(|section| !section.is_empty()).collect(),
+        palette: view.palette.clone(),
+    }
+}
+
+fn scenario(view: &View, group: &Group, parts: &[Part]) -> Section {
+    let mut blocks: Vec<Block> = setup::introduction(group);
+    let mut children = Vec::new();
+    for part in parts {
+        match part {
+            Part::Throughput => blocks.extend(throughput::charts(view, group)),
+            Part::Results => blocks.extend(results::tables(group)),
+            Part::Latency => children.push(latency::section(view, group)),
+            Part::Load => children.extend([load::section(group), load::requests(group)]),
+            Part::Timelines => children.push(timelines::section(view, group)),
+            Part::Costs => children.push(costs::section(group)),
+            Part::Settings => children.push(setup::settings(group)),
+        }
+    }
+    Section::new(group.name, blocks).with_children(children)
+}

@@ -1,0 +1,122 @@
+//! What a scenario did, and with which settings.
+
+use indexmap::{IndexMap, IndexSet};
+use poolbench_analysis::{Unit, counted, listed};
+use poolbench_spec::{BackendKind, Baseline, Point, Scenario};
+
+use super::Group;
+use crate::{Block, Cell, Section, Table};
+
+pub(super) fn introduction(group: &Group) -> Vec<Block> {
+    let description = &group.scenario().description;
+    let description = (!description.is_empty()).then(|| Block::Text(description.clone()));
+    description.into_iter().chain([Block::Note(facts(group))]).collect()
+}
+
+/// What holds at every point, and then what the matrix varies.
+pub(super) fn facts(group: &Group) -> String {
+    let shared = |fact: fn(&Point) -> Option<String>| {
+        let mut facts = group.points.iter().map(|at| fact(at.point));
+        let first = facts.next()??;
+        facts.all(|other| other.as_ref() == Some(&first)).then_some(first)
+    };
+    let keys = group.keys();
+    let is_tuned = group.points.iter().any(|at| at.point.scenario.bag_tuned);
+    let facts = [load, size, backend, faults, rounds].map(shared).into_iter().chain([
+        (!keys.is_empty()).then(|| format!("varying {keys}")),
+        is_tuned.then(|| "bagpool was tuned on this scenario".into()),
+    ]);
+    facts.flatten().collect::<Vec<_>>().join(" · ")
+}
+
+fn time(duration: std::time::Duration) -> String {
+    Unit::Nanos.format(duration.as_nanos() as f64)
+}
+
+fn load(point: &Point) -> Option<String> {
+    let load = &point.scenario.load;
+    let what = match (load.closed_clients(), load.rate) {
+        (Some(clients), _) => counted(clients.into(), "client"),
+        (None, Some(rate)) => format!("{} requests a second", Unit::Number.format(rate)),
+        (None, None) => "an open loop".into(),
+    };
+    let instances = (load.instances > 1).then(|| format!(" over {} instances", load.instances));
+    Some(what + &instances.unwrap_or_default())
+}
+
+fn size(point: &Point) -> Option<String> {
+    let sizes: IndexSet<_> = point.entrants.iter().map(|it| it.settings.max_size).collect();
+    let size = sizes.first().copied().flatten().filter(|_| sizes.len() == 1);
+    let size = size.map(|size| format!("pools of {size}"));
+    match point.scenario.pool.settings {
+        Baseline::Equal => size,
+        Baseline::Defaults => Some(size.unwrap_or("pools".into()) + " as shipped"),
+    }
+}
+
+fn backend(point: &Point) -> Option<String> {
+    let backend = &point.scenario.backend;
+    let round_trip = backend.round_trip_delay().mean();
+    Some(match backend.kind {
+        BackendKind::Null => "connections that do nothing".into(),
+        BackendKind::Sim => format!(
+            "a simulated database of {} and {}, {} away",
+            counted(backend.cores.into(), "core"),
+            counted(backend.disks.into(), "disk"),
+            time(round_trip)
+        ),
+        kind => {
+            let server = point.server.as_ref();
+            let name = server.map_or(kind.to_string(), |server| server.version.clone());
+            let place = if server.is_some_and(|it| it.local) { " on the same machine" } else { "" };
+            let delay =
+                (!round_trip.is_zero()).then(|| format!(", {} further away", time(round_trip)));
+            format!("{name}{place}{}", delay.unwrap_or_default())
+        }
+    })
+}
+
+fn faults(point: &Point) -> Option<String> {
+    let faults = point.scenario.faults.iter().map(|fault| {
+        let lasts = (!fault.lasts.0.is_zero()).then(|| format!(" for {}", time(fault.lasts.0)));
+        format!("{} at {}{}", fault.kind, time(fault.at.0), lasts.unwrap_or_default())
+    });
+    Some(listed(faults)).filter(|faults| !faults.is_empty())
+}
+
+fn rounds(point: &Point) -> Option<String> {
+    let scenario: &Scenario = &point.scenario;
+    let rounds = counted(scenario.measure.rounds.into(), "round");
+    let window = (!scenario.ends_when_done()).then(|| format!(" of {}", time(scenario.duration())));
+    Some(rounds + &window.unwrap_or_default())
+}
+
+/// Each pool's version and the settings that it really ran with, and the SQL.
+pub(super) fn settings(group: &Group) -> Section {
+    let mut pools: IndexMap<&str, (String, IndexMap<&str, IndexSet<&str>>)> = IndexMap::new();
+    for row in group.rows() {
+        let source = row.source.as_ref().map(|source| format!("({source})"));
+        let version: Vec<String> = [row.version.clone(), source].into_iter().flatten().collect();
+        let (_, settings) =
+            pools.entry(&row.id.pool).or_insert((version.join(" "), IndexMap::new()));
+        for (key, value) in &row.settings {
+            settings.entry(key).or_default().insert(value);
+        }
+    }
+    let lines = pools.into_iter().map(|(pool, (version, settings))| {
+        let settings = settings
+            .into_iter()
+            .map(|(key, values)| format!("{key} = {}", Vec::from_iter(values).join(" / ")));
+        vec![
+            Cell::pool(pool),
+            Cell::text(version),
+            Cell::text(settings.collect::<Vec<_>>().join(", ")),
+        ]
+    });
+    let table =
+        Table::new(["Pool", "Version", "Effective settings"], lines).without_blank_columns();
+    let queries = group.points.iter().flat_map(|at| at.point.scenario.queries());
+    let sql: IndexSet<&str> = queries.map(|query| query.sql.trim()).collect();
+    let sql = sql.into_iter().map(|sql| Block::Code(sql.into()));
+    Section::new("Settings", [Block::Table(table)].into_iter().chain(sql))
+}
