@@ -118,6 +118,15 @@ impl Client {
         self.track(*effect, self.inner.execute(prepared, params)).await
     }
 
+    /// Like [`query_typed`](Self::query_typed), but gives the number of rows changed or returned.
+    pub async fn execute_typed(
+        &self,
+        sql: &str,
+        params: &[(&(dyn ToSql + Sync), Type)],
+    ) -> Result<u64, Error> {
+        self.track(Effect::of(sql), self.inner.execute_typed(sql, params)).await
+    }
+
     /// Runs statements by the simple protocol, and returns their rows as text.
     pub async fn simple_query(&self, sql: &str) -> Result<Vec<SimpleQueryMessage>, Error> {
         self.track(Effect::of(sql), self.inner.simple_query(sql)).await

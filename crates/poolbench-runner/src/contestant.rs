@@ -2,6 +2,7 @@
 
 use poolbench_backends::{Database, Null};
 use poolbench_spec::{BackendKind, NativeKind, PoolInfo};
+use serde_json::Value;
 
 use crate::Pool;
 use crate::trial::{self, Entry};
@@ -12,6 +13,7 @@ pub struct Contestant {
     pub(crate) info: PoolInfo,
     pub(crate) on_null: Option<Entry>,
     pub(crate) on_database: Entry,
+    pub(crate) presets: Vec<(String, Value)>,
 }
 
 impl Contestant {
@@ -43,7 +45,7 @@ impl Contestant {
             default_on: Vec::new(),
             native: Default::default(),
         };
-        Self { info, on_null: None, on_database: trial::on_database::<P> }
+        Self { info, on_null: None, on_database: trial::on_database::<P>, presets: Vec::new() }
     }
 
     /// The library's version, and where it came from.
@@ -61,6 +63,13 @@ impl Contestant {
     /// Declares one of the pool's own settings.
     pub fn native(mut self, key: &str, kind: NativeKind) -> Self {
         self.info.native.insert(key.into(), kind);
+        self
+    }
+
+    /// Gives a native setting a value, unless the scenario does. Variants of a pool that are made
+    /// in this way share one load loop.
+    pub fn preset(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.presets.push((key.into(), value.into()));
         self
     }
 

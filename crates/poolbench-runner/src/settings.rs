@@ -83,6 +83,11 @@ impl Settings {
         self.left.keepalive.take().map(Expiry::duration)
     }
 
+    /// For a pool with its own driver that cannot give its statement cache the size asked for.
+    pub fn decline_statement_cache(&mut self) {
+        self.left.statement_cache = self.asked.statement_cache;
+    }
+
     /// One of the pool's own settings, as a `bool`, `u32`, [`Span`] or `String`.
     ///
     /// # Panics

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use bytes::{BufMut, BytesMut};
 use poolbench_spec::Scalar;
-use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::types::{IsNull, Kind, ToSql, Type, to_sql_checked};
 use uuid::Uuid;
 
 use crate::DbError;
@@ -104,8 +104,9 @@ fn put_numeric(decimal: &str, out: &mut impl BufMut) -> Option<()> {
     Some(())
 }
 
+/// A parameter for tokio-postgres.
 #[derive(Debug)]
-pub(super) struct Bound<'a>(pub &'a Scalar);
+pub struct Bound<'a>(pub &'a Scalar);
 
 impl ToSql for Bound<'_> {
     fn to_sql(
@@ -113,6 +114,9 @@ impl ToSql for Bound<'_> {
         ty: &Type,
         out: &mut BytesMut,
     ) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+        if let Kind::Domain(base) = ty.kind() {
+            return self.to_sql(base, out);
+        }
         Ok(if encode(self.0, ty.oid(), out)? { IsNull::Yes } else { IsNull::No })
     }
 

@@ -6,11 +6,11 @@ mod wire;
 
 use poolbench_spec::Scalar;
 
-pub use encode::encode;
+pub use encode::{Bound, encode};
 pub(crate) use endpoint::OwnedClient;
 pub use endpoint::{APPLICATION_NAME, Endpoint, Tls};
-pub use wire::parameter_types;
 pub(crate) use wire::{TaskWire, ThreadWire};
+pub use wire::{parameter_types, rows_in};
 
 use crate::wire::Wire;
 use crate::{DbError, Statement, now};
@@ -50,10 +50,16 @@ pub async fn execute_prepared(
 
 impl From<tokio_postgres::Error> for DbError {
     fn from(error: tokio_postgres::Error) -> Self {
+        Self::from(&error)
+    }
+}
+
+impl From<&tokio_postgres::Error> for DbError {
+    fn from(error: &tokio_postgres::Error) -> Self {
         match error.as_db_error() {
             Some(answer) => Self::server(answer.code().code(), answer.message()),
             None if error.is_closed() => Self::closed(),
-            None => Self::from_cause(&error),
+            None => Self::from_cause(error),
         }
     }
 }

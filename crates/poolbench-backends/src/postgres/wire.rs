@@ -37,7 +37,8 @@ fn typed<'a>(statement: &Statement, values: &'a [Bound<'_>]) -> Vec<(Parameter<'
     zip(parameters(values), parameter_types(statement)).collect()
 }
 
-fn rows_in(message: &SimpleQueryMessage) -> u64 {
+/// The rows that one message of a simple query accounts for.
+pub fn rows_in(message: &SimpleQueryMessage) -> u64 {
     if let SimpleQueryMessage::CommandComplete(rows) = message { *rows } else { 0 }
 }
 

@@ -54,7 +54,7 @@ pub fn serve_trial(contestants: &[Contestant]) -> ! {
 }
 
 fn answer(contestants: &[Contestant], parent: &Parent) -> Result<Answer, BuildError> {
-    let request: TrialRequest = serde_json::from_str(&parent.lines.recv()?).map_err(|error| {
+    let mut request: TrialRequest = serde_json::from_str(&parent.lines.recv()?).map_err(|error| {
         format!("the trial's request, from another version of poolbench perhaps, is not understood: {error}")
     })?;
     if request.protocol != PROTOCOL {
@@ -65,6 +65,9 @@ fn answer(contestants: &[Contestant], parent: &Parent) -> Result<Answer, BuildEr
     let name = &request.entrant.pool;
     let contestant = contestants.iter().find(|contestant| &contestant.info.name == name);
     let contestant = contestant.ok_or_else(|| format!("this runner has no pool `{name}`"))?;
+    for (key, value) in contestant.presets.clone() {
+        request.entrant.native.entry(key).or_insert(value);
+    }
     match (request.scenario.backend.kind, contestant.on_null) {
         (BackendKind::Null, Some(on_null)) => on_null(&request, parent),
         _ => (contestant.on_database)(&request, parent),

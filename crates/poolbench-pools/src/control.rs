@@ -1,0 +1,41 @@
+//! A contestant that does nothing, and so shows what the harness itself costs.
+
+use std::hint::black_box;
+use std::marker::PhantomData;
+
+use poolbench_backends::{Backend, DbError, Session, Statement, TransactionBody};
+use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
+use poolbench_spec::{Scalar, Style};
+
+pub struct Control<B>(PhantomData<B>);
+
+impl<B: Backend> Pool for Control<B> {
+    type Backend = B;
+    type Lease = Nothing;
+
+    const STYLE: Style = Style::Tasks;
+
+    async fn build(_: B, _: &mut Settings) -> Result<Self, BuildError> {
+        Ok(Self(PhantomData))
+    }
+
+    #[inline]
+    async fn acquire(&'static self) -> Result<Nothing, AcquireError> {
+        // The compiler must keep the loop and its handling of failure, as it does for a real pool.
+        if black_box(true) { Ok(Nothing) } else { Err(AcquireError::Other(String::new())) }
+    }
+}
+
+pub struct Nothing;
+
+impl Session for Nothing {
+    async fn execute(&mut self, _: &Statement, _: &[Scalar]) -> Result<u64, DbError> {
+        Ok(0)
+    }
+
+    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Result<(), DbError> {
+        body.run(self).await
+    }
+
+    fn discard(&mut self) {}
+}

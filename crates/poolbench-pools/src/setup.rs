@@ -1,0 +1,83 @@
+//! What adapters share when they apply settings and report them.
+
+use std::time::Duration;
+
+use poolbench_backends::DbError;
+use poolbench_runner::{AcquireError, Settings};
+use poolbench_spec::{NativeKind, PoolSettings, Span};
+
+pub trait Builder: Sized {
+    /// Applies a setting if it was given, and otherwise leaves the builder as shipped.
+    fn given<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<T> Builder for T {}
+
+pub fn choice(choices: &[&str]) -> NativeKind {
+    NativeKind::Choice(choices.iter().map(|&choice| choice.into()).collect())
+}
+
+/// The type of a native setting that says which idle connection is lent next.
+pub fn idle_order_kind() -> NativeKind {
+    choice(&["fifo", "lifo"])
+}
+
+pub fn idle_order<T>(settings: &mut Settings, key: &str, fifo: T, lifo: T) -> Option<T> {
+    settings.native::<String>(key).map(|order| if order == "lifo" { lifo } else { fifo })
+}
+
+/// The pool's own switch for pinging on every borrow wins over `validate`.
+pub fn pings_always(settings: &mut Settings, native_key: &str) -> Option<bool> {
+    let common = settings.validate_always();
+    settings.native(native_key).or(common)
+}
+
+/// For a pool that ships with no size.
+pub fn required_size(settings: &mut Settings) -> usize {
+    let size = settings.max_size().unwrap_or(PoolSettings::EQUAL_MAX_SIZE);
+    settings.note("max_size", size);
+    size as usize
+}
+
+/// For a contestant that has no timeout of its own.
+#[inline]
+pub async fn within<T>(
+    timeout: Option<Duration>,
+    acquire: impl Future<Output = Result<T, DbError>>,
+) -> Result<T, AcquireError> {
+    let outcome = match timeout {
+        Some(timeout) => tokio::time::timeout(timeout, acquire).await,
+        None => Ok(acquire.await),
+    };
+    outcome.map_err(|late| AcquireError::Timeout(late.to_string()))?.map_err(AcquireError::Connect)
+}
+
+pub fn note_duration(settings: &mut Settings, key: &str, duration: Option<Duration>) {
+    settings.note(key, duration.map_or("never".into(), |duration| Span(duration).to_string()));
+}
+
+/// The common settings, as a built pool tells them.
+pub struct Effective {
+    pub max_size: u32,
+    pub min_idle: u32,
+    pub acquire_timeout: Duration,
+    pub pings_always: bool,
+    pub idle_timeout: Option<Duration>,
+    pub max_lifetime: Option<Duration>,
+}
+
+impl Effective {
+    pub fn note(self, settings: &mut Settings) {
+        settings.note("max_size", self.max_size);
+        settings.note("min_idle", self.min_idle);
+        note_duration(settings, "acquire_timeout", Some(self.acquire_timeout));
+        settings.note("validate", if self.pings_always { "always" } else { "never" });
+        note_duration(settings, "idle_timeout", self.idle_timeout);
+        note_duration(settings, "max_lifetime", self.max_lifetime);
+    }
+}

@@ -1,0 +1,76 @@
+//! bb8-postgres.
+
+use bb8::{ManageConnection, PooledConnection};
+use bb8_postgres::PostgresConnectionManager;
+use poolbench_backends::postgres::{Cache, Tls};
+use poolbench_backends::{Database, DbError, Session, Statement, TransactionBody};
+use poolbench_runner::{AcquireError, BuildError, Guard, Pool, Settings};
+use poolbench_spec::{Scalar, Style};
+use tokio_postgres::Client;
+
+use super::endpoint;
+use super::session::{Cached, Caching, Scope};
+use crate::bb8::{acquire_error, build};
+
+type Manager = Caching<PostgresConnectionManager<Tls>>;
+
+pub struct Bb8Postgres(bb8::Pool<Manager>);
+
+impl Pool for Bb8Postgres {
+    type Backend = Database;
+    type Lease = Guard<PooledConnection<'static, Manager>>;
+
+    const STYLE: Style = Style::Tasks;
+
+    async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
+        let endpoint = endpoint(&database)?;
+        let manager = PostgresConnectionManager::new(endpoint.config.clone(), endpoint.tls.clone());
+        build(Caching::new(manager, &database, settings), settings).await.map(Self)
+    }
+
+    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
+        self.0.get().await.map(Guard).map_err(acquire_error)
+    }
+
+    fn open_connections(&self) -> Option<u64> {
+        Some(self.0.state().connections.into())
+    }
+}
+
+impl ManageConnection for Manager {
+    type Connection = Cached<Client>;
+    type Error = DbError;
+
+    async fn connect(&self) -> Result<Cached<Client>, DbError> {
+        Ok(self.connected(self.manager.connect().await?))
+    }
+
+    async fn is_valid(&self, connection: &mut Cached<Client>) -> Result<(), DbError> {
+        Ok(self.manager.is_valid(&mut connection.client).await?)
+    }
+
+    fn has_broken(&self, connection: &mut Cached<Client>) -> bool {
+        connection.discarded || self.manager.has_broken(&mut connection.client)
+    }
+}
+
+impl Cached<Client> {
+    fn scope(&mut self) -> Scope<'_, Client, Cache> {
+        let Self { client, cache, discarded } = self;
+        Scope { client, statements: cache, discarded }
+    }
+}
+
+impl Session for Cached<Client> {
+    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Result<u64, DbError> {
+        self.scope().execute(statement, values).await
+    }
+
+    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Result<(), DbError> {
+        self.scope().transaction(body).await
+    }
+
+    fn discard(&mut self) {
+        self.discarded = true;
+    }
+}
