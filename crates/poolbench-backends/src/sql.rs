@@ -38,7 +38,7 @@ impl Boundary {
     }
 }
 
-pub(crate) fn after_comments(mut sql: &str) -> &str {
+fn after_comments(mut sql: &str) -> &str {
     loop {
         sql = sql.trim_ascii_start();
         let end = match sql.as_bytes() {

@@ -80,13 +80,13 @@ fn session_settings(writable: bool, timeout: Duration) -> Vec<String> {
     statements
 }
 
+/// `verify-ca` checks the name too: mysql_async's switch to skip it has no effect with this rustls.
 fn tls_for_tasks(location: &Location, name: String) -> Outcome<Option<mysql_async::SslOpts>> {
     let roots = tls::root_certificates(location)?;
     let options = mysql_async::SslOpts::default()
         .with_disable_built_in_roots(!roots.is_empty())
         .with_root_certs(roots.iter().map(|root| root.to_vec().into()).collect())
         .with_danger_accept_invalid_certs(location.tls < TlsMode::VerifyCa)
-        .with_danger_skip_domain_validation(location.tls < TlsMode::VerifyFull)
         .with_danger_tls_hostname_override(Some(name));
     Ok((location.tls != TlsMode::Disable).then_some(options))
 }
@@ -94,7 +94,7 @@ fn tls_for_tasks(location: &Location, name: String) -> Outcome<Option<mysql_asyn
 fn tls_for_threads(location: &Location) -> Option<::mysql::SslOpts> {
     // This driver can check only the name that it connects to. Through the proxy, it relies on
     // the preflight's check of the name.
-    let checks_name = location.tls == TlsMode::VerifyFull && location.proxy_port.is_none();
+    let checks_name = location.proxy_port.is_none();
     let options = ::mysql::SslOpts::default()
         .with_root_cert_path(location.root_certificate.clone())
         .with_danger_accept_invalid_certs(location.tls < TlsMode::VerifyCa)

@@ -2,7 +2,7 @@
 
 use crate::{DbError, Location};
 
-const READ_ONLY_TRANSACTION: &str = "25006";
+pub(super) const READ_ONLY_TRANSACTION: &str = "25006";
 const SQL_SHOWN: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

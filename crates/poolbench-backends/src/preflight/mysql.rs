@@ -6,19 +6,29 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{DriverError, Error, Value};
 use poolbench_spec::{Prepare, Query, Scalar, ServerInfo, Target};
 
+use super::error::READ_ONLY_TRANSACTION;
 use super::probe::{Probe, Sample, available};
 use crate::mysql::{Endpoint, TaskWire};
+use crate::sql::Boundary;
 use crate::wire::{Outcome, Wire};
 use crate::{DbError, Location, Statement, TlsMode};
 
 /// The text is one valid statement, but of a kind that cannot be prepared.
 const CANNOT_BE_PREPARED: u16 = 1295;
 
-pub(super) struct Session(TaskWire);
+/// The statement would have committed an XA transaction.
+const WOULD_COMMIT: &str = "XAE07";
+
+pub(super) struct Session {
+    wire: TaskWire,
+    writable: bool,
+    /// The XA transaction that is open.
+    xid: Option<String>,
+}
 
 impl Session {
     async fn prepare(&mut self, sql: &str) -> Outcome<Option<mysql_async::Statement>> {
-        match self.0.0.prep(sql).await {
+        match self.wire.0.prep(sql).await {
             Err(Error::Server(error)) if error.code == CANNOT_BE_PREPARED => Ok(None),
             prepared => Ok(Some(prepared?)),
         }
@@ -28,7 +38,7 @@ impl Session {
         &mut self,
         sql: &str,
     ) -> Outcome<R> {
-        let row = self.0.0.query_first(sql).await?;
+        let row = self.wire.0.query_first(sql).await?;
         let row = row.ok_or_else(|| DbError::driver("the server described nothing"))?;
         mysql_async::from_row_opt(row).map_err(DbError::driver)
     }
@@ -47,7 +57,7 @@ impl Probe for Session {
             }
             connection => connection,
         };
-        Ok(Self(TaskWire(connection?)))
+        Ok(Self { wire: TaskWire(connection?), writable: target.writable, xid: None })
     }
 
     async fn describe(&mut self) -> Outcome<ServerInfo> {
@@ -82,11 +92,25 @@ impl Probe for Session {
     }
 
     async fn run(&mut self, sql: &str) -> Outcome<()> {
-        self.0.control(sql).await
+        self.wire.control(sql).await
     }
 
+    /// DDL and procedures can commit an ordinary transaction, and so get out of it, but not an XA
+    /// one. Some servers, such as those of a Galera cluster, have no XA.
     async fn begin(&mut self, writable: bool) -> Outcome<()> {
-        self.run(if writable { "START TRANSACTION" } else { "START TRANSACTION READ ONLY" }).await
+        if !writable {
+            self.run("SET TRANSACTION READ ONLY").await?;
+        }
+        let xid = format!("'poolbench {}'", self.wire.0.id());
+        self.xid = self.run(&format!("XA START {xid}")).await.is_ok().then_some(xid);
+        if self.xid.is_some() { Ok(()) } else { self.run("START TRANSACTION").await }
+    }
+
+    async fn roll_back(&mut self) -> Outcome<()> {
+        let Some(xid) = self.xid.take() else { return self.run("ROLLBACK").await };
+        // This fails after a deadlock, which has ended the transaction already.
+        self.run(&format!("XA END {xid}")).await.ok();
+        self.run(&format!("XA ROLLBACK {xid}")).await
     }
 
     async fn is_read_only(&mut self) -> Outcome<bool> {
@@ -99,7 +123,7 @@ impl Probe for Session {
     }
 
     async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>> {
-        let mut rows = self.0.0.exec_iter(sql, ()).await?;
+        let mut rows = self.wire.0.exec_iter(sql, ()).await?;
         let mut sample = Sample::default();
         while let Some(mut row) = rows.next().await? {
             sample.push(match row.take(0).unwrap_or(Value::NULL) {
@@ -123,7 +147,7 @@ impl Probe for Session {
         }
         let Some(prepared) = self.prepare(&query.sql).await? else { return Ok(Vec::new()) };
         let types = prepared.params().iter().map(|param| param.column_type() as u32).collect();
-        self.0.close(prepared).await?;
+        self.wire.close(prepared).await?;
         Ok(types)
     }
 
@@ -133,14 +157,24 @@ impl Probe for Session {
     }
 
     async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()> {
-        let Some(prepared) = self.prepare(&statement.sql).await? else {
-            return self.run(&statement.sql).await;
+        let outcome = match self.prepare(&statement.sql).await? {
+            None => self.run(&statement.sql).await,
+            Some(prepared) => {
+                let rows = self.wire.execute(&prepared, statement, values).await;
+                rows.and(self.wire.close(prepared).await)
+            }
         };
-        self.0.execute(&prepared, statement, values).await?;
-        self.0.close(prepared).await
+        match outcome {
+            Err(error) if error.code() != WOULD_COMMIT => Err(error),
+            Err(_) if !self.writable && Boundary::of(&statement.sql).is_none() => {
+                Err(DbError::server(READ_ONLY_TRANSACTION, "it would commit its transaction"))
+            }
+            // What cannot be rolled back is not tried.
+            _ => Ok(()),
+        }
     }
 
     async fn close(self) {
-        self.0.0.disconnect().await.ok();
+        self.wire.0.disconnect().await.ok();
     }
 }

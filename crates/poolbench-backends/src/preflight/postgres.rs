@@ -147,7 +147,7 @@ impl Probe for Session {
                    AND name !~ '^s[0-9]+$'";
         self.begin(false).await?;
         let renamed = self.client().execute(sql, &[]).await;
-        self.run("ROLLBACK").await?;
+        self.roll_back().await?;
         Ok(renamed.is_ok_and(|rows| rows > 0))
     }
 

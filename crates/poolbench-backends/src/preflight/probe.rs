@@ -23,6 +23,10 @@ pub(super) trait Probe: Sized {
 
     async fn begin(&mut self, writable: bool) -> Outcome<()>;
 
+    async fn roll_back(&mut self) -> Outcome<()> {
+        self.run("ROLLBACK").await
+    }
+
     /// Whether the server would refuse a write, now and in the next transaction.
     async fn is_read_only(&mut self) -> Outcome<bool>;
 

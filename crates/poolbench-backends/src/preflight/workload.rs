@@ -86,7 +86,7 @@ async fn rolled_back<P: Probe, T>(
     within(limit, async {
         probe.begin(writable).await?;
         let outcome = work(probe).await;
-        let ended = probe.run("ROLLBACK").await;
+        let ended = probe.roll_back().await;
         outcome.and_then(|value| ended.map(|()| value))
     })
     .await

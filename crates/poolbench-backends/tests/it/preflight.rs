@@ -121,6 +121,7 @@ fn sql_cannot_leave_read_only_mode() {
     let mysql = [
         "SET SESSION TRANSACTION READ WRITE",
         "SET tx_read_only = 0",
+        "BEGIN NOT ATOMIC COMMIT; SET tx_read_only = 0; INSERT INTO kept VALUES (1); COMMIT; END",
         "SET STATEMENT tx_read_only = 0 FOR INSERT INTO kept VALUES (1)",
         "SET STATEMENT tx_read_only = 0 FOR DROP TABLE kept",
     ];
@@ -163,6 +164,7 @@ fn allowed_writes_are_tried_without_effect_and_kept_only_when_committed() {
                 );
             });
             assert_rows(&url, "written", 1);
+            prepare(&url, &one_query("DROP TABLE written", ""), ALL_RIGHTS).unwrap();
             // A key that is taken depends on the moment, and is left for the run to count.
             prepare(&url, &one_query(INSERT, ""), ALL_RIGHTS).unwrap();
         }

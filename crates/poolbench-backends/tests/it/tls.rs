@@ -26,7 +26,7 @@ fn every_mode_but_disable_encrypts() {
             ("127.0.0.1", "disable", None),
             ("127.0.0.1", "prefer", None),
             ("127.0.0.1", "require", None),
-            ("127.0.0.1", "verify-ca", Some("CA")),
+            (if server == "MYSQL" { "localhost" } else { "127.0.0.1" }, "verify-ca", Some("CA")),
             ("localhost", "verify-full", Some("CA")),
         ] {
             for route in ROUTES {
