@@ -77,7 +77,8 @@ public final class Main {
 
   private static void trial() throws IOException {
     // Through a channel, so that a read can be interrupted.
-    InputStream stdin = Channels.newInputStream(new FileInputStream(FileDescriptor.in).getChannel());
+    InputStream stdin =
+        Channels.newInputStream(new FileInputStream(FileDescriptor.in).getChannel());
     BufferedReader input = new BufferedReader(new InputStreamReader(stdin, UTF_8));
     String request = input.readLine();
     if (request == null) {

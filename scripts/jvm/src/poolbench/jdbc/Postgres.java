@@ -117,7 +117,8 @@ public final class Postgres {
   /** What the server enforces on every session. */
   private static String guards(JsonObject request) {
     JsonObject backend = request.getAsJsonObject("scenario").getAsJsonObject("backend");
-    long timeout = NANOSECONDS.toMillis(Spans.nanos(backend.get("statement_timeout").getAsString()));
+    long timeout =
+        NANOSECONDS.toMillis(Spans.nanos(backend.get("statement_timeout").getAsString()));
     boolean writable = request.getAsJsonObject("target").get("writable").getAsBoolean();
     return "-c statement_timeout="
         + timeout

@@ -20,6 +20,7 @@ final class Client {
   private final Plan plan;
   private final DataSource source;
   private final SplittableRandom random;
+
   /** Guarded by this, since the trial may end while the client is still at work. */
   private final Tally tally = new Tally();
 

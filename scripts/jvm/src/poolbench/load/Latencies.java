@@ -8,6 +8,7 @@ import org.HdrHistogram.Histogram;
 /** Nanoseconds in an HdrHistogram, with the exact sum and maximum beside it. */
 final class Latencies {
   private static final int SIGNIFICANT_DIGITS = 2;
+
   /** Room for any usual wait, so that recording does not allocate. */
   private static final long ROOM_NANOS = 1L << 34;
 

@@ -23,6 +23,7 @@ public final class Load {
   private static final OperatingSystemMXBean SYSTEM =
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
   /** Requests under way at the stop get this long, so that a server's count and ours agree. */
   private static final long DRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -36,6 +37,7 @@ public final class Load {
 
   /** Null until requests are timed. */
   private volatile Window window;
+
   /** Null if throughput is counted without a clock. */
   private volatile Series series;
 

@@ -31,7 +31,9 @@ interface Param {
 
   private static Param oneOf(List<JsonElement> values) {
     String[] texts =
-        values.stream().map(one -> one.isJsonNull() ? null : one.getAsString()).toArray(String[]::new);
+        values.stream()
+            .map(one -> one.isJsonNull() ? null : one.getAsString())
+            .toArray(String[]::new);
     return random -> texts[random.nextInt(texts.length)];
   }
 

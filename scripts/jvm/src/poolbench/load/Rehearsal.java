@@ -11,21 +11,25 @@ import poolbench.pools.Pool;
 
 /**
  * Warms the JIT with short, whole trials until they give it nothing more to compile. The clients
- * pause between them, because a compiler that shares the cores with many busy threads takes
- * several times as long. Whole trials also show it each change of phase, which would otherwise
- * throw compiled code away just as the window opens.
+ * pause between them, because a compiler that shares the cores with many busy threads takes several
+ * times as long. Whole trials also show it each change of phase, which would otherwise throw
+ * compiled code away just as the window opens.
  */
 public final class Rehearsal {
   private static final long BURST_NANOS = MILLISECONDS.toNanos(30);
   private static final int QUIET_BURSTS = 2;
+
   /** The JIT never quite stops: it goes on to the code that starts and ends each burst. */
   private static final long QUIET_COMPILE_MILLIS = 10;
+
   /** Twice the step of the process's CPU clock. */
   private static final long IDLE_MILLIS = 20;
 
   private static final long LONGEST_NANOS = SECONDS.toNanos(8);
+
   /** Where delays set the pace, loaded classes and the first compiler's code are enough. */
   private static final long LONGEST_IF_PACED_NANOS = MILLISECONDS.toNanos(500);
+
   private static final long LONGEST_REQUEST_NANOS = SECONDS.toNanos(10);
 
   private Rehearsal() {}

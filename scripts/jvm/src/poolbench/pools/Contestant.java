@@ -8,7 +8,13 @@ import java.util.Map;
 public interface Contestant {
   List<Contestant> ALL =
       List.of(
-          new Hikari(), new Druid(), new Tomcat(), new Dbcp2(), new C3p0(), new Vibur(), new Bone());
+          new Hikari(),
+          new Druid(),
+          new Tomcat(),
+          new Dbcp2(),
+          new C3p0(),
+          new Vibur(),
+          new Bone());
 
   String name();
 

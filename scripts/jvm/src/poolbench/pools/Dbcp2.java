@@ -48,7 +48,9 @@ final class Dbcp2 implements Contestant {
     settings.time("acquire_timeout", MILLISECONDS, ms -> source.setMaxWait(Duration.ofMillis(ms)));
     settings.validateAlways(source::setTestOnBorrow);
     settings.time(
-        "validation_timeout", SECONDS, s -> source.setValidationQueryTimeout(Duration.ofSeconds(s)));
+        "validation_timeout",
+        SECONDS,
+        s -> source.setValidationQueryTimeout(Duration.ofSeconds(s)));
     settings.time("max_lifetime", MILLISECONDS, ms -> source.setMaxConn(Duration.ofMillis(ms)));
     settings.flag("auto_commit", source::setDefaultAutoCommit);
     // Otherwise it switches auto-commit on at each return, and off again at each borrow.

@@ -47,6 +47,8 @@ final class Druid implements Contestant {
     source.setValidationQuery("SELECT 1");
     if (settings.isEqual()) {
       source.setValidConnectionChecker(new JDBC4ValidConnectionChecker());
+      // No limit, as shipped, but in the spelling that JDBC accepts.
+      source.setValidationQueryTimeout(0);
     }
     settings.count("max_size", source::setMaxActive);
     settings.count("min_idle", source::setMinIdle);
