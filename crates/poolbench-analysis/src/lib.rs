@@ -1,6 +1,7 @@
 //! What a result means: rows, intervals, ratios, warnings and verdicts. Each is a pure function
 //! of a [`poolbench_spec::RunResult`]; `docs/results.md` defines the figures.
 
+mod check;
 mod estimate;
 mod limits;
 mod ratio;
@@ -13,6 +14,7 @@ mod totals;
 mod unit;
 mod warning;
 
+pub use check::{Checked, Outcome};
 pub use estimate::{CONFIDENCE, Estimate, Sample};
 pub use limits::BrokenLimit;
 pub use ratio::{Difference, Metric, PairedRatio, Ratio};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use poolbench_spec::{FORMAT, Question, RunResult};
 use serde::Serialize;
 
-use crate::{BrokenLimit, Metric, PairedRatio, Row, Standing, Warning};
+use crate::{BrokenLimit, Checked, Metric, PairedRatio, Row, Standing, Warning, WarningKind};
 
 /// What `--json` prints, and `result.json` holds beside the trials.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -18,6 +18,8 @@ pub struct Summary {
     pub standings: Vec<Standing>,
     pub broken_limits: Vec<BrokenLimit>,
     pub warnings: Vec<Warning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<Checked>>,
 }
 
 impl Summary {
@@ -31,6 +33,11 @@ impl Summary {
     fn answer(&mut self, result: &RunResult) {
         match &result.header.question {
             Question::Run => {}
+            Question::Check { options } => {
+                self.checks = Some(Checked::all(result, options));
+                // Timeouts and errors are what these scenarios are made to cause.
+                self.warnings.retain(|warning| warning.kind == WarningKind::PartialRun);
+            }
         }
     }
 

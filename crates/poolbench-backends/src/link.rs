@@ -37,6 +37,9 @@ impl<W: Wire> Link<W> {
             return Err(DbError::closed());
         }
         if boundary == Some(Boundary::Begin) {
+            if self.condition == Condition::Dirty {
+                self.usage.tally.count_nested_begin();
+            }
             self.condition = Condition::Dirty;
         }
         Ok(())

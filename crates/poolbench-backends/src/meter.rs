@@ -19,6 +19,8 @@ pub struct Reading {
     pub round_trips: u64,
     pub pings: u64,
     pub prepares: u64,
+    /// Transactions begun on a connection that had one open.
+    pub nested_begins: u64,
 }
 
 /// Cloning it gives another handle on the same counts.
@@ -98,6 +100,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    #[cold]
+    pub(crate) fn count_nested_begin(&self) {
+        self.meter.0.ledger.lock().totals.nested_begins += 1;
+    }
+
     #[inline]
     pub(crate) fn count(&mut self, trip: Trip) {
         // There is one writer, so no locked instruction is needed.

@@ -1,7 +1,7 @@
 //! A pool's name and description, joined to the code that runs its trials.
 
 use poolbench_backends::{Database, Null};
-use poolbench_spec::{BackendKind, NativeKind, PoolInfo};
+use poolbench_spec::{BackendKind, Check, NativeKind, PoolInfo};
 use serde_json::Value;
 
 use crate::Pool;
@@ -44,6 +44,7 @@ impl Contestant {
             backends: vec![backend],
             default_on: Vec::new(),
             native: Default::default(),
+            known_failures: Default::default(),
         };
         Self { info, on_null: None, on_database: trial::on_database::<P>, presets: Vec::new() }
     }
@@ -70,6 +71,12 @@ impl Contestant {
     /// in this way share one load loop.
     pub fn preset(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.presets.push((key.into(), value.into()));
+        self
+    }
+
+    /// Says why the pool fails a check. The sentence is shown only when it does.
+    pub fn known_failure(mut self, check: Check, cause: &str) -> Self {
+        self.info.known_failures.insert(check.to_string(), cause.into());
         self
     }
 

@@ -2,6 +2,7 @@
 //! trial, and saved results. Nothing here runs anything.
 
 mod caps;
+mod check;
 mod delay;
 mod latencies;
 mod measurement;
@@ -16,6 +17,7 @@ mod suggest;
 mod url;
 
 pub use caps::*;
+pub use check::Check;
 pub use delay::Delay;
 pub use latencies::Latencies;
 pub use measurement::*;

@@ -91,6 +91,8 @@ pub struct BackendCounts {
     pub pings: Option<u64>,
     /// In the window.
     pub prepares: Option<u64>,
+    /// Transactions begun on a connection that had one open, over the whole trial.
+    pub nested_begins: Option<u64>,
 }
 
 /// One kind of request, in the window.

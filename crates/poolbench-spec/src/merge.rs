@@ -48,6 +48,7 @@ impl BackendCounts {
         add(&mut self.round_trips, other.round_trips);
         add(&mut self.pings, other.pings);
         add(&mut self.prepares, other.prepares);
+        add(&mut self.nested_begins, other.nested_begins);
     }
 }
 

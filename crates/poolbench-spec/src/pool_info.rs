@@ -30,6 +30,9 @@ pub struct PoolInfo {
     /// Its own settings, which a `[contestant.NAME]` table may give.
     #[serde(default)]
     pub native: IndexMap<String, NativeKind>,
+    /// By the name of a check: why the pool fails it.
+    #[serde(default)]
+    pub known_failures: IndexMap<String, String>,
 }
 
 /// The type of one of a pool's own settings.

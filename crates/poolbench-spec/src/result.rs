@@ -37,6 +37,10 @@ pub struct Header {
 #[serde(tag = "verb", rename_all = "snake_case")]
 pub enum Question {
     Run,
+    Check {
+        /// What the command that repeats one cell needs besides its check and pool.
+        options: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

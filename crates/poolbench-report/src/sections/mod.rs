@@ -2,6 +2,7 @@
 
 mod answer;
 mod appendix;
+mod checks;
 mod costs;
 mod latency;
 mod load;
@@ -65,6 +66,7 @@ impl Part {
 fn outline(view: &View) -> Outline {
     match &view.result.header.question {
         Question::Run => answer::outline(view),
+        Question::Check { .. } => checks::outline(view),
     }
 }
 

@@ -24,7 +24,10 @@ pub(super) struct Duel<'a> {
 pub(super) fn section(view: &View) -> Section {
     let tuned = view.points().filter(|at| at.point.scenario.bag_tuned);
     let tuned: IndexSet<&str> = tuned.map(|at| at.point.name.as_str()).collect();
-    let tuned = (!tuned.is_empty()).then(|| format!("It was tuned on {}.", listed(tuned)));
+    let tuned = (!tuned.is_empty()).then(|| match view.summary.checks {
+        Some(_) => "It was built to pass these checks.".into(),
+        None => format!("It was tuned on {}.", listed(tuned)),
+    });
     let is_run = view.result.header.question == poolbench_spec::Question::Run;
     let mut duels: Vec<Duel> = view.points().filter(|_| is_run).flat_map(duels).collect();
     duels.sort_by_key(|duel| duel.ratio.verdict != Difference::Worse);

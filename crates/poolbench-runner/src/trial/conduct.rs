@@ -176,6 +176,7 @@ impl Conductor<'_> {
             round_trips: Some(last.round_trips.saturating_sub(first.round_trips)),
             pings: Some(last.pings.saturating_sub(first.pings)),
             prepares: Some(last.prepares.saturating_sub(first.prepares)),
+            nested_begins: Some(total.nested_begins),
         }
     }
 }

@@ -57,6 +57,7 @@ fn pools() -> Vec<PoolInfo> {
         backends: BackendKind::ALL.into(),
         default_on: BackendKind::ALL.into(),
         native: [("lifo".into(), NativeKind::Boolean)].into(),
+        known_failures: Default::default(),
     };
     vec![pool("bag"), pool("deadpool")]
 }

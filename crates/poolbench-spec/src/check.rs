@@ -1,0 +1,97 @@
+//! The behaviours that `poolbench check` looks at. Each has a scenario in `scenarios/checks/`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::BackendKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    MaxSize,
+    LentOnce,
+    Cancellation,
+    WakesWaiters,
+    NestedAcquire,
+    NoStarvation,
+    NoSpinning,
+    OutageTimeout,
+    OutageRecovery,
+    SilentTimeout,
+    SilentRecovery,
+    HungConnect,
+    WrongPassword,
+    DeadNotLent,
+    DeadIdle,
+    OpenTransaction,
+    SessionSettings,
+    UnfinishedQuery,
+    BusyLifetime,
+    LifetimeSpread,
+    Shrinks,
+    SteadyMinimum,
+}
+
+impl Check {
+    pub const ALL: [Self; 22] = [
+        Self::MaxSize,
+        Self::LentOnce,
+        Self::Cancellation,
+        Self::WakesWaiters,
+        Self::NestedAcquire,
+        Self::NoStarvation,
+        Self::NoSpinning,
+        Self::OutageTimeout,
+        Self::OutageRecovery,
+        Self::SilentTimeout,
+        Self::SilentRecovery,
+        Self::HungConnect,
+        Self::WrongPassword,
+        Self::DeadNotLent,
+        Self::DeadIdle,
+        Self::OpenTransaction,
+        Self::SessionSettings,
+        Self::UnfinishedQuery,
+        Self::BusyLifetime,
+        Self::LifetimeSpread,
+        Self::Shrinks,
+        Self::SteadyMinimum,
+    ];
+
+    /// The name of its built-in scenario.
+    pub fn scenario(self) -> String {
+        format!("checks/{self}")
+    }
+
+    pub fn runs_on(self, backend: BackendKind) -> bool {
+        use BackendKind::{Null, Postgres, Sim};
+        match self {
+            // These need exact counts of connections or of CPU time.
+            Self::MaxSize | Self::LifetimeSpread | Self::NoSpinning => backend == Sim,
+            Self::SessionSettings | Self::UnfinishedQuery => backend == Postgres,
+            Self::LentOnce | Self::OpenTransaction => matches!(backend, Sim | Postgres),
+            _ => backend != Null,
+        }
+    }
+
+    /// The common settings without which a pool cannot be held to it.
+    pub fn needs(self) -> &'static [&'static str] {
+        match self {
+            Self::NestedAcquire | Self::OutageTimeout | Self::HungConnect => &["acquire_timeout"],
+            Self::SilentTimeout | Self::SilentRecovery => &["acquire_timeout", "validate"],
+            Self::DeadNotLent => &["validate"],
+            Self::DeadIdle => &["keepalive"],
+            Self::BusyLifetime | Self::LifetimeSpread => &["max_lifetime"],
+            Self::Shrinks => &["idle_timeout"],
+            Self::SteadyMinimum => &["min_idle", "idle_timeout"],
+            _ => &[],
+        }
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
