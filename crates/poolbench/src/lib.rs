@@ -1,1 +1,46 @@
-//! A benchmark and load-testing harness for connection pools.
+//! The poolbench command line, as a library: implement [`Pool`] for a pool of your own, pass it
+//! to [`main`], and it takes part in every verb. `examples/` has such a program.
+
+mod builtin;
+mod cli;
+mod console;
+mod database;
+mod environment;
+mod failure;
+mod machine_lock;
+mod options;
+mod progress;
+mod saved;
+mod scenario_file;
+mod session;
+mod verbs;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+pub use poolbench_backends::{Backend, Condition, Connection, Database, DbError, Null, Session};
+pub use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
+pub use poolbench_spec::{NativeKind, Style};
+
+use crate::cli::Cli;
+
+/// Runs the command line, with `own_pools` beside the built-in ones.
+pub fn main(own_pools: Vec<Contestant>) -> ExitCode {
+    let mut contestants = poolbench_pools::all();
+    contestants
+        .retain(|built_in| own_pools.iter().all(|own| own.info().name != built_in.info().name));
+    contestants.extend(own_pools);
+
+    let ended = match Cli::try_parse() {
+        Ok(cli) => cli.verb.run(&contestants),
+        Err(error) if !error.use_stderr() => error.exit(),
+        Err(error) => {
+            console::note(error.render().to_string().trim_end());
+            return failure::USAGE.into();
+        }
+    };
+    ended.unwrap_or_else(|failure| {
+        console::note(format_args!("error: {failure}"));
+        failure.status().into()
+    })
+}

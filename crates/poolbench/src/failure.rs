@@ -1,0 +1,66 @@
+//! The ways in which a verb ends, and their exit statuses.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use poolbench_backends::preflight::PreflightError;
+use poolbench_runner::RunError;
+use poolbench_spec::SpecError;
+
+pub(crate) const GATE_FAILED: u8 = 1;
+pub(crate) const USAGE: u8 = 2;
+pub(crate) const INCOMPLETE: u8 = 3;
+pub(crate) const INTERRUPTED: u8 = 130;
+
+pub(crate) type Ending = Result<ExitCode, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The command or the scenario is at fault.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Incomplete(String),
+    #[error("interrupted; the finished trials are kept")]
+    Interrupted,
+}
+
+impl Failure {
+    pub fn usage(message: impl Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn incomplete(message: impl Display) -> Self {
+        Self::Incomplete(message.to_string())
+    }
+
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::Usage(_) => USAGE,
+            Self::Incomplete(_) => INCOMPLETE,
+            Self::Interrupted => INTERRUPTED,
+        }
+    }
+}
+
+impl From<SpecError> for Failure {
+    fn from(error: SpecError) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<PreflightError> for Failure {
+    fn from(error: PreflightError) -> Self {
+        if error.is_usage() { Self::usage(error) } else { Self::incomplete(error) }
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Interrupted => Self::Interrupted,
+            RunError::Runner { .. } => Self::usage(error),
+            _ => Self::incomplete(error),
+        }
+    }
+}

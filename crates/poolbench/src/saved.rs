@@ -1,0 +1,69 @@
+//! A result's folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use poolbench_report::Report;
+use poolbench_spec::RunResult;
+
+use crate::failure::Failure;
+
+pub(crate) const RESULT: &str = "result.json";
+pub(crate) const JOURNAL: &str = "journal.jsonl";
+
+/// Refuses a folder in which a run would write over something.
+pub(crate) fn check_free(dir: &Path) -> Result<(), Failure> {
+    let taken = [RESULT, JOURNAL, "REPORT.md", "report.html"].map(|file| dir.join(file));
+    match taken.iter().find(|file| file.exists()) {
+        Some(file) => Err(Failure::usage(format!(
+            "{} exists, and a run never writes over a result; give --out another folder",
+            file.display()
+        ))),
+        None if dir.exists() && !dir.is_dir() => {
+            Err(Failure::usage(format!("--out {} is not a folder", dir.display())))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Makes the folder that was asked for, or else a new one under `results/`.
+pub(crate) fn create_dir(asked: Option<&Path>, started: &str) -> Result<PathBuf, Failure> {
+    let stamp = started.replace(':', "");
+    let numbered = (2..).map(|number| format!("{stamp}-{number}"));
+    let mut fresh =
+        std::iter::once(stamp.clone()).chain(numbered).map(|name| Path::new("results").join(name));
+    let dir =
+        asked.map(Path::to_owned).or_else(|| fresh.find(|dir| !dir.exists())).unwrap_or_default();
+    check_free(&dir)?;
+    fs::create_dir_all(&dir)
+        .map_err(|error| Failure::incomplete(format!("cannot make {}: {error}", dir.display())))?;
+    Ok(dir)
+}
+
+/// Writes the result and its views. The journal is kept until they are safe.
+pub(crate) fn write(report: &Report, dir: &Path) -> Result<(), Failure> {
+    report.write(dir).map_err(|error| {
+        let dir = dir.display();
+        Failure::incomplete(format!(
+            "cannot write the report: {error}. The trials that were saved are kept; \
+             `poolbench report {dir}` tries again"
+        ))
+    })?;
+    fs::remove_file(dir.join(JOURNAL)).ok();
+    Ok(())
+}
+
+/// Reads a result from its file or its folder; of a run that was killed, from its journal.
+pub(crate) fn read(path: &Path) -> Result<RunResult, Failure> {
+    let in_folder =
+        [RESULT, JOURNAL].map(|file| path.join(file)).into_iter().find(|file| file.exists());
+    let file =
+        in_folder.unwrap_or_else(|| if path.is_dir() { path.join(RESULT) } else { path.into() });
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Failure::usage(format!("cannot read {}: {cause}", file.display()))
+    };
+    let text = fs::read_to_string(&file).map_err(|error| unreadable(&error))?;
+    let parse =
+        if file.ends_with(JOURNAL) { RunResult::from_journal } else { RunResult::from_json };
+    parse(&text).map_err(|error| unreadable(&error))
+}

@@ -1,0 +1,9 @@
+//! One file for each verb.
+
+pub(crate) mod completions;
+pub(crate) mod contestants;
+pub(crate) mod list;
+pub(crate) mod new;
+pub(crate) mod report;
+pub(crate) mod run;
+pub(crate) mod schema;

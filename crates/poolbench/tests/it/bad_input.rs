@@ -1,0 +1,81 @@
+use crate::support::Sandbox;
+
+fn refused(scenario: &str, options: &str, words: &[&str]) {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.toml", scenario);
+    let ran = sandbox.run(&format!("run quickstart mine.toml {options}")).exits(2);
+    assert_eq!(words.iter().fold(ran, |ran, word| ran.says(word)).stdout, "");
+    assert!(!sandbox.path("results").exists(), "something ran");
+}
+
+#[test]
+fn a_mistyped_name_gets_its_place_and_the_nearest() {
+    refused("[pool]\nmax_sise = 4", "", &["mine.toml:2:1", "nearest is `max_size`"]);
+    refused("pools = ['bag', 'dedpool']", "", &["mine.toml:1:17", "nearest is `deadpool`"]);
+    refused("", "--pools bag,r2d3", &["--pools", "nearest is `r2d2`"]);
+    refused("", "--set load.client=4", &["--set load.client", "nearest is `clients`"]);
+    refused(
+        "[contestant.lean]\npool = 'sqlx'\ntest_before_aquire = false",
+        "",
+        &["mine.toml:3:1", "nearest is `test_before_acquire`"],
+    );
+    Sandbox::new().run("run quikstart").exits(2).says("nearest is `quickstart`");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    refused("load.clients = 2_000_000", "", &["load.clients", "1000000"]);
+    refused(&"# padding\n".repeat(200_000), "", &["at most 1048576 bytes"]);
+    Sandbox::new().run("run /dev/zero").exits(2).says("at most");
+}
+
+#[test]
+fn a_real_backend_needs_a_url_and_takes_no_ambient_one() {
+    let mut command = Sandbox::new().command("run postgres-select");
+    command
+        .current_dir("/")
+        .env("DATABASE_URL", "postgres://127.0.0.1:1/db")
+        .env("PGHOST", "127.0.0.1");
+    crate::support::Ran::from(command.output().unwrap()).exits(2).says("--url");
+}
+
+#[test]
+fn a_misplaced_or_malformed_url_is_not_echoed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("broken.toml", "[backend]\nurl = \"postgres://me:MARKED@localhost/db");
+    for line in [
+        "run postgres://me:MARKED@localhost/db",
+        "list postgres://me:MARKED@localhost/db",
+        "run quickstart --seed postgres://me:MARKED@localhost/db",
+        "run quickstart --set postgres://me:MARKED@localhost/db",
+        "run quickstart --set pool.max_size=postgres://me:MARKED@localhost/db",
+        "run postgres-select --url postgres://me:MARKED/x@localhost/db",
+        "run postgres-select --url postgres://me:12/MARKED@localhost/db",
+        "run postgres-select --url postgres://me:12#MARKED@localhost/db",
+        "run postgres-select --url 'host=localhost password=MARKED'",
+        "run postgres-select --url me:MARKED@localhost/db",
+        "run broken.toml",
+    ] {
+        let ran = sandbox.run(line).exits(2);
+        assert!(!ran.stderr.contains("MARKED"), "{line}: {}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_result_is_named_as_such() {
+    let sandbox = Sandbox::new();
+    sandbox.measure("measure.duration = '20ms'", "--pools bag");
+    let saved = sandbox.read("out/result.json");
+    sandbox.write("out/result.json", &saved[..saved.len() / 2]);
+    sandbox.run("report out").exits(2).says("cut short");
+    sandbox.write("out/result.json", r#"{"format": 99, "something": "new"}"#);
+    sandbox.run("report out").exits(2).says("newer poolbench");
+    sandbox.run("report nowhere").exits(2).says("nowhere");
+}
+
+#[test]
+fn a_runner_that_does_not_answer_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run quickstart --runner ./absent").exits(2).says("`./absent` cannot be started");
+    sandbox.run("run quickstart --runner echo").exits(2).says("did not print a list of pools");
+}
