@@ -1,7 +1,7 @@
 //! What opens the report of a run.
 
 use indexmap::IndexMap;
-use poolbench_analysis::counted;
+use poolbench_analysis::{WarningKind, counted, listed};
 
 use super::{Group, Outline, Part, View, verdict};
 use crate::{Block, InTerminal, Section};
@@ -18,7 +18,13 @@ pub(super) fn outline(view: &View) -> Outline {
         blocks.push(Block::Lead("No trial was finished, so there is nothing to compare.".into()));
     }
     let leading = vec![Section::new("The answer", blocks).in_terminal(InTerminal::Last)];
-    Outline { title: None, leading, parts: Part::ALL, terminal: InTerminal::Shown }
+    Outline {
+        title: None,
+        leading,
+        parts: Part::ALL,
+        terminal: InTerminal::Shown,
+        warnings: |_| true,
+    }
 }
 
 fn verdicts(group: &Group, needs_name: bool) -> Vec<Block> {
@@ -53,19 +59,20 @@ pub(super) fn tally(group: &Group) -> String {
         count => format!(" At the other {count}, no pool was clearly the best."),
     };
     let wins = wins.iter().map(|(pool, count)| format!("`{pool}` at {count}"));
-    let wins = poolbench_analysis::listed(wins);
+    let wins = listed(wins);
     format!("Of the {points} of {name}, the clear winner was {wins}.{undecided}")
 }
 
 /// Broken limits and warnings, which every verb's report shows.
-pub(super) fn cautions(view: &View) -> Section {
+pub(super) fn cautions(view: &View, is_shown: fn(WarningKind) -> bool) -> Section {
     let limits = &view.summary.broken_limits;
     let mut lines: Vec<String> =
         limits.iter().take(MOST_BROKEN_LIMITS).map(|it| it.to_string()).collect();
     if limits.len() > lines.len() {
         lines.push(format!("`broken_limits` in the JSON has {} more.", limits.len() - lines.len()));
     }
-    let warnings = view.summary.warnings.iter().map(ToString::to_string);
+    let warnings = view.summary.warnings.iter().filter(|warning| is_shown(warning.kind));
+    let warnings = warnings.map(ToString::to_string);
     let blocks = lines.into_iter().chain(warnings).map(Block::Warning);
     Section::new("Cautions", blocks).in_terminal(InTerminal::Last)
 }

@@ -1,7 +1,7 @@
 //! The report of `poolbench check`: pools against behaviours, and the evidence for each cell.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_analysis::{Checked, Outcome, counted, listed};
+use poolbench_analysis::{Checked, Outcome, WarningKind, counted, listed};
 use poolbench_spec::Check;
 
 use super::{Outline, View};
@@ -31,6 +31,7 @@ pub(super) fn outline(view: &View) -> Outline {
         leading,
         parts: &[],
         terminal: InTerminal::Hidden,
+        warnings: |kind| kind == WarningKind::PartialRun,
     }
 }
 

@@ -14,14 +14,14 @@ mod timelines;
 mod verdict;
 mod view;
 
-use poolbench_analysis::listed;
+use poolbench_analysis::{WarningKind, listed};
 use poolbench_spec::Question;
 
 pub(crate) use view::{Group, View};
 
 use crate::{Block, Document, InTerminal, Section};
 
-/// A verb's say in its report. The warnings, our stake in one pool, the machine and the command
+/// A verb's say in its report. Broken limits, our stake in one pool, the machine and the command
 /// are always shown.
 pub(crate) struct Outline {
     /// By default, the names of the scenarios.
@@ -32,6 +32,8 @@ pub(crate) struct Outline {
     pub parts: &'static [Part],
     /// Whether a terminal shows the tables of those sections.
     pub terminal: InTerminal,
+    /// Which warnings to show. A verb that provokes failures has no need to warn of them.
+    pub warnings: fn(WarningKind) -> bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,13 +73,13 @@ fn outline(view: &View) -> Outline {
 }
 
 pub(crate) fn document(view: &View) -> Document {
-    let Outline { title, leading, parts, terminal } = outline(view);
+    let Outline { title, leading, parts, terminal, warnings } = outline(view);
     let groups = view.groups();
     let scenarios = groups.iter().filter(|_| !parts.is_empty());
     let scenarios = scenarios.map(|group| scenario(view, group, parts).in_terminal(terminal));
     let mut leading = leading.into_iter();
     let sections = (leading.next().into_iter())
-        .chain([answer::cautions(view)])
+        .chain([answer::cautions(view, warnings)])
         .chain(leading)
         .chain(scenarios)
         .chain([own_pool::section(view), appendix::section(view)]);

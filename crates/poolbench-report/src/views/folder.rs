@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot write {}", path.display())]
+#[error("{}: {cause}", path.display())]
 pub struct WriteError {
     pub path: PathBuf,
-    pub source: io::Error,
+    pub cause: io::Error,
 }
 
 pub(crate) struct Folder(PathBuf);
@@ -36,5 +36,5 @@ impl Folder {
 }
 
 fn at(path: PathBuf, act: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), WriteError> {
-    act(&path).map_err(|source| WriteError { path, source })
+    act(&path).map_err(|cause| WriteError { path, cause })
 }
