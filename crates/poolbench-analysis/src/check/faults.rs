@@ -21,7 +21,10 @@ pub(super) fn recovery(seen: &Seen) -> Option<Verdict> {
 
 pub(super) fn hung_connect(seen: &Seen) -> Option<Verdict> {
     let served: u64 = seen.ending(|series| &series.completed)?.iter().sum();
-    Some(verdict(served > 0, format!("it served {} in the last second", counted(served, "request"))))
+    Some(verdict(
+        served > 0,
+        format!("it served {} in the last second", counted(served, "request")),
+    ))
 }
 
 pub(super) fn wrong_password(seen: &Seen) -> Option<Verdict> {

@@ -51,7 +51,8 @@ fn untested(reason: &str) -> Verdict {
 impl Checked {
     /// By check, and then in the order of the pools. One failing trial fails its cell.
     pub(crate) fn all(result: &RunResult, options: &[String]) -> Vec<Self> {
-        let check_of = |point: &Point| Check::ALL.into_iter().find(|it| it.scenario() == point.name);
+        let check_of =
+            |point: &Point| Check::ALL.into_iter().find(|it| it.scenario() == point.name);
         let checks: Vec<_> = result.points.iter().map(check_of).collect();
         let mut cells: BTreeMap<(Check, usize), Vec<&Trial>> = BTreeMap::new();
         for trial in &result.trials {
@@ -61,7 +62,10 @@ impl Checked {
                 cells.entry(cell).or_default().push(trial);
             }
         }
-        cells.iter().filter_map(|(&(check, _), trials)| Self::of(check, trials, result, options)).collect()
+        cells
+            .iter()
+            .filter_map(|(&(check, _), trials)| Self::of(check, trials, result, options))
+            .collect()
     }
 
     fn of(check: Check, trials: &[&Trial], result: &RunResult, options: &[String]) -> Option<Self> {

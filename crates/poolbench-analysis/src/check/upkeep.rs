@@ -5,7 +5,8 @@ use super::{Verdict, untested, verdict};
 use crate::counted;
 
 pub(super) fn busy_lifetime(seen: &Seen) -> Option<Verdict> {
-    let (closed, lifetime) = (seen.measured.backend.closed?, seen.settings.max_lifetime?.duration()?);
+    let (closed, lifetime) =
+        (seen.measured.backend.closed?, seen.settings.max_lifetime?.duration()?);
     let due = seen.window().div_duration_f64(lifetime);
     let evidence = format!(
         "its one connection was replaced {} in {}; the lifetime is {}",

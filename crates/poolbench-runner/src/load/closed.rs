@@ -1,7 +1,6 @@
 //! The closed loop: each client makes a request, thinks, and makes the next.
 
 use std::hint::black_box;
-use std::io;
 use std::sync::atomic::Ordering;
 
 use poolbench_spec::{MAX_REQUEST_KINDS, Style};
@@ -17,21 +16,21 @@ use crate::record::{ClientState, Failed};
 /// Some pools spend tokio's cooperative budget and some never yield, so all yield this often.
 const REQUESTS_PER_YIELD: u64 = 256;
 
-pub(super) fn spawn<P: Pool>(stage: &'static Stage, pool: &'static P) -> io::Result<()> {
-    for (index, client) in stage.records.clients.iter().enumerate() {
-        stage.executor.spawn(async move {
-            let mut context = Context::new(stage, Some(client), stage.rng(index));
-            let mut held = None;
-            stage.until_begun().await;
-            if stage.two_passes {
-                Box::pin(unclocked(pool, client, &mut held, &mut context)).await;
-            }
-            timed(pool, client, &mut held, &mut context).await;
-            drop(held);
-            stage.active.fetch_sub(1, Ordering::Release);
-        })?;
+pub(super) async fn client<P: Pool, const NULL: bool>(
+    pool: &'static P,
+    stage: &'static Stage,
+    index: usize,
+) {
+    let client = &*stage.records.clients[index];
+    let mut context = Context::new(stage, Some(client), stage.rng(index));
+    let mut held = None;
+    stage.until_begun().await;
+    if NULL && stage.two_passes {
+        unclocked(pool, client, &mut held, &mut context).await;
     }
-    Ok(())
+    timed(pool, client, &mut held, &mut context).await;
+    drop(held);
+    stage.active.fetch_sub(1, Ordering::Release);
 }
 
 /// Warms up and counts, with no clock, allocation or shared write in the loop.

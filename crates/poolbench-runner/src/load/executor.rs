@@ -4,11 +4,15 @@ use std::io;
 use std::num::NonZero;
 use std::thread;
 
-use poolbench_spec::Style;
+use crossbeam_channel::Receiver;
+use futures_util::future::BoxFuture;
+use poolbench_spec::{Scenario, Style};
 use tokio::runtime::Runtime;
 
 /// Small enough for ten thousand threads, and ample for a driver with TLS.
 const STACK_BYTES: usize = 1 << 20;
+
+pub(super) type Work = BoxFuture<'static, ()>;
 
 pub(crate) enum Executor {
     Tasks(Runtime),
@@ -16,15 +20,17 @@ pub(crate) enum Executor {
 }
 
 impl Executor {
-    pub fn new(style: Style, worker_threads: Option<u32>) -> io::Result<Self> {
-        match style {
-            Style::Threads => Ok(Self::Threads),
-            Style::Tasks => tokio::runtime::Builder::new_multi_thread()
-                .worker_threads(or_cores(worker_threads))
-                .enable_all()
-                .build()
-                .map(Self::Tasks),
+    pub fn new(style: Style, scenario: &Scenario) -> io::Result<Self> {
+        if style == Style::Threads {
+            return Ok(Self::Threads);
         }
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.worker_threads(or_cores(scenario.load.threads)).enable_time();
+        // With I/O enabled a yield makes a system call, which would dwarf a fast pool.
+        if !scenario.counts_without_clock() {
+            builder.enable_io();
+        }
+        builder.build().map(Self::Tasks)
     }
 
     pub fn style(&self) -> Style {
@@ -35,7 +41,7 @@ impl Executor {
     }
 
     /// Runs a client or a branch: as a task, or on a new thread.
-    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+    pub fn spawn(&self, work: Work) -> io::Result<()> {
         match self {
             Self::Tasks(runtime) => {
                 runtime.spawn(work);
@@ -43,6 +49,14 @@ impl Executor {
             }
             Self::Threads => spawn_thread(|| pollster::block_on(work)),
         }
+    }
+
+    /// Starts a fixed set of threads, which each run one piece of `queued` work at a time.
+    pub fn spawn_workers(&'static self, count: usize, queued: &Receiver<Work>) -> io::Result<()> {
+        (0..count).try_for_each(|_| {
+            let queued = queued.clone();
+            spawn_thread(move || queued.iter().for_each(|work| self.block_on(work)))
+        })
     }
 
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {

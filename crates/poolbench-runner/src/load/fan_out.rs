@@ -4,22 +4,19 @@ use std::io;
 
 use crossbeam_channel::Sender;
 use futures_util::StreamExt;
-use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use poolbench_spec::{Branches, Fan, Load};
 use tokio::sync::oneshot;
 
-use super::executor::{Executor, or_cores, spawn_thread};
+use super::executor::{Executor, Work, or_cores};
 use super::perform::{Context, Outcome, nested};
 use super::program::Program;
 use crate::record::Failed;
 
-type Job = BoxFuture<'static, ()>;
-
 pub(super) enum Workers {
     Tasks,
     /// With no queue, the channel has no capacity: it takes a job only if a worker is waiting.
-    Fixed(Sender<Job>),
+    Fixed(Sender<Work>),
 }
 
 impl Workers {
@@ -29,15 +26,12 @@ impl Workers {
             Branches::Queue => crossbeam_channel::unbounded(),
             Branches::CallerRuns => crossbeam_channel::bounded(0),
         };
-        for _ in 0..or_cores(load.workers) {
-            let jobs = jobs.clone();
-            spawn_thread(move || jobs.iter().for_each(|job| executor.block_on(job)))?;
-        }
+        executor.spawn_workers(or_cores(load.workers), &jobs)?;
         Ok(Self::Fixed(sender))
     }
 
     /// Gives the job back if the caller has to run it.
-    fn offer(&self, job: Job, executor: &Executor) -> Option<Job> {
+    fn offer(&self, job: Work, executor: &Executor) -> Option<Work> {
         match self {
             Self::Tasks => {
                 executor.spawn(job).expect("the system has no thread left for a branch");
@@ -84,7 +78,7 @@ pub(super) async fn fan_out(
 fn job(
     branch: &'static Program,
     mut context: Context,
-) -> (Job, oneshot::Receiver<Result<u64, Box<Failed>>>) {
+) -> (Work, oneshot::Receiver<Result<u64, Box<Failed>>>) {
     let (mut sender, answer) = oneshot::channel();
     let job = async move {
         let outcome = tokio::select! {

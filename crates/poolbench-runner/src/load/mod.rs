@@ -17,16 +17,15 @@ mod request;
 mod stage;
 mod values;
 
+pub(crate) use erased::{AnyPool, Loops};
 pub(crate) use executor::Executor;
 pub(crate) use stage::{Phase, Stage};
 
-use crate::Pool;
-
 /// Starts the clients, which wait for [`Stage::begin`].
-pub(crate) fn spawn<P: Pool>(stage: &'static Stage, pool: &'static P) -> std::io::Result<()> {
+pub(crate) fn spawn(stage: &'static Stage) -> std::io::Result<()> {
     if stage.scenario.load.is_open() {
-        open::spawn(stage, pool)
-    } else {
-        closed::spawn(stage, pool)
+        return open::spawn(stage);
     }
+    let mut clients = 0..stage.records.clients.len();
+    clients.try_for_each(|index| stage.executor.spawn(stage.pool.client(stage, index)))
 }

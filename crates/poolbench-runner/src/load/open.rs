@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use super::arrivals::schedule;
-use super::executor::spawn_thread;
+use super::executor::{Work, spawn_thread};
 use super::mix::Kind;
 use super::perform::Context;
 use super::request;
@@ -19,62 +19,67 @@ use super::stage::{Phase, Stage};
 use crate::Pool;
 use crate::record::{ClientState, Nanos};
 
-/// The free places in the backlog.
-struct Places {
-    free: Receiver<&'static ClientState>,
+/// What the generator and the requests share.
+struct Backlog {
+    stage: &'static Stage,
+    free_places: Receiver<&'static ClientState>,
     returns: Sender<&'static ClientState>,
+    /// A task that starts late shows that this machine cannot make the load, unless the
+    /// scenario's own CPU work held it up. A wait for a request thread is the pool's doing.
+    lags_until_start: bool,
 }
 
-struct Arrival {
+impl Backlog {
+    fn note_lag(&self, planned: Nanos) {
+        let stage = self.stage;
+        stage.records.recorder().lag(stage.window(), planned, stage.clock.now());
+    }
+}
+
+pub(crate) struct Arrival {
+    backlog: &'static Backlog,
     place: &'static ClientState,
     kind: &'static Kind,
     planned: Nanos,
     rng: SmallRng,
 }
 
-pub(super) fn spawn<P: Pool>(stage: &'static Stage, pool: &'static P) -> io::Result<()> {
-    let (returns, free) = crossbeam_channel::bounded(stage.records.clients.len());
-    stage.records.clients.iter().for_each(|place| returns.send(&**place).expect("room for all"));
-    let places: &'static Places = Box::leak(Box::new(Places { free, returns }));
+pub(super) async fn serve<P: Pool>(pool: &'static P, arrival: Arrival) {
+    let Arrival { backlog, place, kind, planned, rng } = arrival;
+    if backlog.lags_until_start {
+        backlog.note_lag(planned);
+    }
+    let mut context = Context::new(backlog.stage, Some(place), rng);
+    request::serve(pool, kind, planned, &mut None, &mut context).await;
+    backlog.returns.send(place).expect("room for every place");
+}
 
-    // A task that starts late shows that this machine cannot make the load, unless the
-    // scenario's own CPU work held it up. A wait for a request thread is the pool's doing.
+pub(super) fn spawn(stage: &'static Stage) -> io::Result<()> {
+    let style = stage.executor.style();
+    let (returns, free_places) = crossbeam_channel::bounded(stage.records.clients.len());
+    stage
+        .records
+        .clients
+        .iter()
+        .for_each(|place| returns.send(&**place).expect("room for every place"));
     let burns_cpu = stage.scenario.steps().any(|step| matches!(step, Step::Cpu(_)));
-    let lag_until_start = P::STYLE == Style::Tasks && !burns_cpu;
-    let note_lag =
-        move |planned| stage.records.recorder().lag(stage.window(), planned, stage.clock.now());
-    let serve = move |Arrival { place, kind, planned, rng }| async move {
-        if lag_until_start {
-            note_lag(planned);
-        }
-        let mut context = Context::new(stage, Some(place), rng);
-        request::serve(pool, kind, planned, &mut None, &mut context).await;
-        places.returns.send(place).expect("room for all");
-    };
+    let lags_until_start = style == Style::Tasks && !burns_cpu;
+    let backlog = &*Box::leak(Box::new(Backlog { stage, free_places, returns, lags_until_start }));
 
     let (queue, queued) = crossbeam_channel::unbounded();
-    if P::STYLE == Style::Threads {
-        for _ in 0..stage.scenario.load.request_threads {
-            let queued = queued.clone();
-            spawn_thread(move || {
-                queued.iter().for_each(|next| stage.executor.block_on(serve(next)))
-            })?;
-        }
+    if style == Style::Threads {
+        stage.executor.spawn_workers(stage.scenario.load.request_threads as usize, &queued)?;
     }
     spawn_thread(move || {
-        generate(stage, places, &|arrival| {
-            if !lag_until_start {
-                note_lag(arrival.planned);
-            }
-            match P::STYLE {
-                Style::Tasks => stage.executor.spawn(serve(arrival)).expect("a task always spawns"),
-                Style::Threads => queue.send(arrival).expect("the request threads never stop"),
-            }
+        generate(backlog, |request| match style {
+            Style::Tasks => stage.executor.spawn(request).expect("a task always spawns"),
+            Style::Threads => queue.send(request).expect("the request threads never stop"),
         });
     })
 }
 
-fn generate(stage: &'static Stage, places: &Places, start: &dyn Fn(Arrival)) {
+fn generate(backlog: &'static Backlog, start: impl Fn(Work)) {
+    let stage = backlog.stage;
     pollster::block_on(stage.until_begun());
     let (scenario, window) = (&stage.scenario, stage.window());
     let mut rng = stage.rng(0);
@@ -89,11 +94,14 @@ fn generate(stage: &'static Stage, places: &Places, start: &dyn Fn(Arrival)) {
         }
         let Some(kind) = stage.mix.pick(offset, &mut rng) else { continue };
         let rng = SmallRng::from_rng(&mut rng);
-        let place = places.free.try_recv();
+        let place = backlog.free_places.try_recv();
         stage.records.recorder().arrival(window, planned, place.is_ok());
         if let Ok(place) = place {
             request::begin(stage, place, planned);
-            start(Arrival { place, kind, planned, rng });
+            if !backlog.lags_until_start {
+                backlog.note_lag(planned);
+            }
+            start(stage.pool.serve(Arrival { backlog, place, kind, planned, rng }));
         }
     }
     stage.generated_until.store(Nanos::MAX, Ordering::Release);

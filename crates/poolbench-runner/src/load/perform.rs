@@ -68,7 +68,7 @@ pub(super) fn nested<'a>(
     context: &'a mut Context,
 ) -> BoxFuture<'a, Outcome> {
     let pool = context.stage.pool;
-    Box::pin(async move { perform(program, || pool.acquire_boxed(), &mut None, context).await })
+    Box::pin(async move { perform(program, || pool.acquire(), &mut None, context).await })
 }
 
 #[inline]

@@ -4,8 +4,8 @@ mod conduct;
 mod process;
 mod verdict;
 
-use futures_util::future::join_all;
-use poolbench_backends::{Database, Meter, Null};
+use futures_util::future::{LocalBoxFuture, join_all};
+use poolbench_backends::{Database, DbError, Meter, Null};
 use poolbench_spec::{Answer, MAX_CLIENT_THREADS, PoolSettings, Status, Style, TrialRequest};
 
 pub use process::serve_trial;
@@ -13,7 +13,7 @@ pub(crate) use verdict::patience;
 
 use self::conduct::Conductor;
 use self::process::Parent;
-use crate::load::{self, Executor, Stage};
+use crate::load::{self, AnyPool, Executor, Loops, Stage};
 use crate::{BuildError, Pool, Settings};
 
 /// Runs a trial of one pool on one type of backend.
@@ -24,34 +24,54 @@ pub(crate) fn on_null<P: Pool<Backend = Null>>(
     parent: &Parent,
 ) -> Result<Answer, BuildError> {
     let cache = request.entrant.settings.statement_cache;
-    let backend = leak(Null::new(cache.unwrap_or(PoolSettings::EQUAL_STATEMENT_CACHE)));
-    let executor = leak(Executor::new(P::STYLE, request.scenario.load.threads)?);
-    run::<P>(request, parent, executor, backend, backend.meter(), &|_| {})
+    let backend = Null::new(cache.unwrap_or(PoolSettings::EQUAL_STATEMENT_CACHE));
+    let executor = leak(Executor::new(P::STYLE, &request.scenario)?);
+    run(
+        request,
+        parent,
+        executor,
+        Box::pin(build::<P, true>(backend.clone(), request)),
+        backend.meter(),
+        &|_| {},
+    )
 }
 
 pub(crate) fn on_database<P: Pool<Backend = Database>>(
     request: &TrialRequest,
     parent: &Parent,
 ) -> Result<Answer, BuildError> {
-    let executor = leak(Executor::new(P::STYLE, request.scenario.load.threads)?);
-    let backend = leak(executor.block_on(async { Database::new(request, P::STYLE) })?);
-    run::<P>(request, parent, executor, backend, backend.meter(), &|at| backend.open_window(at))
+    let executor = leak(Executor::new(P::STYLE, &request.scenario)?);
+    let backend = database(request, executor)?;
+    let build = Box::pin(build::<P, false>(backend.clone(), request));
+    run(request, parent, executor, build, backend.meter(), &|at| backend.open_window(at))
 }
 
-fn run<P: Pool>(
+fn database(request: &TrialRequest, executor: &Executor) -> Result<Database, DbError> {
+    executor.block_on(async { Database::new(request, executor.style()) })
+}
+
+type Built = Result<(&'static dyn AnyPool, Settings), BuildError>;
+
+async fn build<P: Pool, const NULL: bool>(backend: P::Backend, request: &TrialRequest) -> Built {
+    let mut settings = Settings::new(&request.entrant);
+    let pool = P::build(backend, &mut settings).await?;
+    Ok((leak(Loops::<P, NULL>(pool)), settings))
+}
+
+fn run(
     request: &TrialRequest,
     parent: &Parent,
     executor: &'static Executor,
-    backend: &P::Backend,
+    build: LocalBoxFuture<Built>,
     meter: &Meter,
     open_window: &dyn Fn(std::time::Instant),
 ) -> Result<Answer, BuildError> {
-    if let Some(reason) = beyond(P::STYLE, request) {
+    if let Some(reason) = beyond(executor.style(), request) {
         return Ok(Answer::failed(Status::Unsupported, reason));
     }
-    let mut settings = Settings::new(&request.entrant);
-    let pool = executor.block_on(P::build(backend.clone(), &mut settings));
-    let pool = leak(pool.map_err(|error| format!("the pool could not be built: {error}"))?);
+    let built = executor.block_on(build);
+    let (pool, settings) =
+        built.map_err(|error| format!("the pool could not be built: {error}"))?;
     let (settings, unsupported_settings) = settings.finish();
 
     let open = || pool.open_connections().unwrap_or_else(|| meter.open());
@@ -64,7 +84,7 @@ fn run<P: Pool>(
     }
 
     let started = Stage::new(request, executor, pool).map(leak).and_then(|stage| {
-        load::spawn(stage, pool)?;
+        load::spawn(stage)?;
         Ok(stage)
     });
     let stage = started.map_err(|error| format!("the clients could not be started: {error}"))?;
