@@ -7,6 +7,7 @@ mod limits;
 mod ratio;
 mod recovery;
 mod row;
+mod sizing;
 mod standing;
 mod summary;
 mod timeline;
@@ -20,6 +21,10 @@ pub use limits::BrokenLimit;
 pub use ratio::{Difference, Metric, PairedRatio, Ratio};
 pub use recovery::Recovery;
 pub use row::{Percentiles, RequestRow, Round, Row, RowId};
+pub use sizing::{
+    ActivityShares, Alone, AtRate, AtSize, CUT_OFF, Curve, Finding, Fleet, LeftOut, Model, Rule,
+    RuleVerdict, Sizing, Study, fit, map,
+};
 pub use standing::{Placing, Standing};
 pub use summary::Summary;
 pub use timeline::{Moment, Timeline};

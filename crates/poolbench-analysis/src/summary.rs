@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use poolbench_spec::{FORMAT, Question, RunResult};
+use poolbench_spec::{FORMAT, Question, RuleMap, RunResult, Sweep};
 use serde::Serialize;
 
-use crate::{BrokenLimit, Checked, Metric, PairedRatio, Row, Standing, Warning, WarningKind};
+use crate::{
+    BrokenLimit, Checked, Metric, PairedRatio, Row, Sizing, Standing, Warning, WarningKind,
+};
 
 /// What `--json` prints, and `result.json` holds beside the trials.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -20,6 +22,10 @@ pub struct Summary {
     pub warnings: Vec<Warning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<Checked>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sizing: Option<Vec<Sizing>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub map: Option<RuleMap>,
 }
 
 impl Summary {
@@ -33,6 +39,13 @@ impl Summary {
     fn answer(&mut self, result: &RunResult) {
         match &result.header.question {
             Question::Run => {}
+            Question::Sweep(sweep) => {
+                use WarningKind::{Dropped, GrowingBacklog};
+                self.sizing = Some(Sizing::all(result, sweep));
+                // A sweep tries sizes that are too small on purpose.
+                self.warnings.retain(|warning| !matches!(warning.kind, Dropped | GrowingBacklog));
+            }
+            Question::Map(map) => self.map = Some((**map).clone()),
             Question::Check { options } => {
                 self.checks = Some(Checked::all(result, options));
                 // Timeouts and errors are what these scenarios are made to cause.
@@ -42,7 +55,8 @@ impl Summary {
     }
 
     fn general(result: &RunResult) -> Self {
-        let rows = rows(result);
+        let mut rows = rows(result);
+        rows.retain(|row| Sweep::scouting_batch(&result.points[row.point]).is_none());
         let mut summary =
             Self { format: FORMAT, warnings: Warning::all(result, &rows), ..Self::default() };
         for rows in rows.chunk_by(|one, next| one.point == next.point) {
@@ -70,7 +84,7 @@ impl Summary {
     }
 }
 
-fn rows(result: &RunResult) -> Vec<Row> {
+pub(crate) fn rows(result: &RunResult) -> Vec<Row> {
     let mut trials: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
     for (index, trial) in result.trials.iter().enumerate() {
         let mut entrants = result.points.get(trial.point).into_iter().flat_map(|at| &at.entrants);

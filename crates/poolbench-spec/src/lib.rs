@@ -14,6 +14,7 @@ mod result;
 mod scenario;
 mod span;
 mod suggest;
+mod sweep;
 mod url;
 
 pub use caps::*;
@@ -28,4 +29,5 @@ pub use result::*;
 pub use scenario::*;
 pub use span::{Expiry, Span};
 pub use suggest::unknown_name;
+pub use sweep::*;
 pub use url::DatabaseUrl;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Point, PoolInfo};
+use crate::{Answer, Point, PoolInfo, RuleMap, Sweep, Watched};
 
 /// The version of `result.json`.
 pub const FORMAT: u32 = 1;
@@ -41,6 +41,9 @@ pub enum Question {
         /// What the command that repeats one cell needs besides its check and pool.
         options: Vec<String>,
     },
+    Sweep(Sweep),
+    /// `sweep --map`, which runs no trials.
+    Map(Box<RuleMap>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,16 @@ pub struct ServerInfo {
     pub max_connections: u32,
     /// How many poolbench may open, and still leave some spare.
     pub available_connections: u32,
+    /// Known only if its process can be seen on this machine.
+    pub cores: Option<ServerCores>,
+}
+
+/// The cores that a server may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServerCores {
+    pub count: u32,
+    /// Whether poolbench may use any of them too.
+    pub shared: bool,
 }
 
 /// One process, or one fleet of them, that ran one pool at one point.
@@ -89,6 +102,9 @@ pub struct Trial {
     pub answer: Answer,
     /// For a pool with its own driver: counted by the proxy, in a further, untimed pass.
     pub proxied_round_trips_per_request: Option<f64>,
+    /// Only a sweep has its trials watched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watched: Option<Watched>,
 }
 
 /// A line of the journal, which a run appends to so that it can be reported if it is killed.

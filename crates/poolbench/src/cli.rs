@@ -27,6 +27,7 @@ pub(crate) struct Cli {
 pub(crate) enum Verb {
     List(verbs::list::List),
     Run(verbs::run::Run),
+    Sweep(verbs::sweep::SweepSizes),
     Report(verbs::report::Render),
     New(verbs::new::New),
     /// Print the JSON Schema of scenario files, for an editor
@@ -45,6 +46,7 @@ impl Verb {
         match self {
             Self::List(list) => list.run(contestants),
             Self::Run(run) => run.run(contestants),
+            Self::Sweep(sweep) => sweep.run(contestants),
             Self::Report(report) => report.run(),
             Self::New(new) => new.run(),
             Self::Schema => verbs::schema::run(),

@@ -44,7 +44,7 @@ impl Databases {
         }
         let job = |point: Point| {
             let target = point.server.as_ref().map(|_| self.target(&point.scenario));
-            Ok(Job { target: target.transpose()?, point })
+            Ok(Job { target: target.transpose()?, point, watch_every: None })
         };
         points.into_iter().map(job).collect()
     }

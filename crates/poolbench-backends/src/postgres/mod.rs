@@ -2,6 +2,7 @@
 
 mod encode;
 mod endpoint;
+mod monitor;
 mod wire;
 
 use poolbench_spec::Scalar;
@@ -9,6 +10,7 @@ use poolbench_spec::Scalar;
 pub use encode::{Bound, encode};
 pub(crate) use endpoint::OwnedClient;
 pub use endpoint::{APPLICATION_NAME, Endpoint, Tls};
+pub use monitor::Monitor;
 pub(crate) use wire::{TaskWire, ThreadWire};
 pub use wire::{parameter_types, rows_in};
 

@@ -1,6 +1,7 @@
 //! What is done once on a real database, before any trial: describing it, setting it up, and
 //! trying the scenario's SQL. These functions block, and must not be called inside a runtime.
 
+mod cores;
 mod error;
 mod mysql;
 mod postgres;
@@ -75,8 +76,8 @@ async fn run<P: Probe>(
     let outcome = async {
         let described = within(CONNECT_TIMEOUT, probe.describe()).await;
         let server = described.map_err(|error| PreflightError::cannot_connect(location, error))?;
-        let server =
-            ServerInfo { address: location.to_string(), local: location.is_local(), ..server };
+        let (address, local) = (location.to_string(), location.is_local());
+        let server = ServerInfo { address, local, cores: server.cores.filter(|_| local), ..server };
         workload::check_server(&mut probe, scenario, &target).await?;
         set_up::<P>(&scenario.backend.setup, location, target.clone()).await?;
         workload::rehearse(&mut probe, scenario, &mut target).await?;

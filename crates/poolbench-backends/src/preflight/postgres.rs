@@ -30,7 +30,8 @@ const DESCRIBE: &str = "
            CASE WHEN rolsuper THEN -1 ELSE rolconnlimit END,
            (SELECT count(datid)::int - 1 FROM pg_stat_activity WHERE usesysid = r.oid),
            CASE WHEN rolsuper THEN -1 ELSE datconnlimit END,
-           (SELECT numbackends - 1 FROM pg_stat_database WHERE datid = d.oid)
+           (SELECT numbackends - 1 FROM pg_stat_database WHERE datid = d.oid),
+           pg_backend_pid()
     FROM pg_roles r, pg_database d
     WHERE rolname = session_user AND datname = current_database()";
 
@@ -118,6 +119,7 @@ impl Probe for Session {
             database: row.try_get(1)?,
             max_connections,
             available_connections: available(limits),
+            cores: super::cores::of_process(row.try_get(9)?, "postgres"),
             ..ServerInfo::default()
         })
     }

@@ -6,9 +6,11 @@ mod checks;
 mod costs;
 mod latency;
 mod load;
+mod map;
 mod own_pool;
 mod results;
 mod setup;
+mod sweep;
 mod throughput;
 mod timelines;
 mod verdict;
@@ -69,6 +71,8 @@ fn outline(view: &View) -> Outline {
     match &view.result.header.question {
         Question::Run => answer::outline(view),
         Question::Check { .. } => checks::outline(view),
+        Question::Sweep(sweep) => sweep::outline(view, sweep),
+        Question::Map(map) => map::outline(map),
     }
 }
 

@@ -6,6 +6,7 @@ mod journal;
 mod order;
 mod runners;
 mod supervise;
+mod watch;
 
 use std::collections::HashSet;
 use std::io;
@@ -31,6 +32,8 @@ use self::supervise::Supervisor;
 pub struct Job {
     pub point: Point,
     pub target: Option<Target>,
+    /// If given, the parent watches each window, and samples a PostgreSQL server this often.
+    pub watch_every: Option<Duration>,
 }
 
 /// Is told of a run's progress.
@@ -130,9 +133,10 @@ impl Bench {
         }
         let entrant = &job.point.entrants[turn.entrant];
         let supervisor = Supervisor { bench: self, job, entrant, seed: turn.seed };
-        let mut answer = supervisor.measure()?;
+        let (mut answer, watched) = supervisor.measure()?;
         let lost = check_database(job, &mut answer);
-        let wants_count = turn.round == 0 && answer.status == Status::Ok;
+        // Round trips do not depend on the size of a pool, which is what watched jobs vary.
+        let wants_count = turn.round == 0 && answer.status == Status::Ok && watched.is_none();
         let proxied = if wants_count { supervisor.count_round_trips(&answer)? } else { None };
         let status = answer.status;
         self.journal.lock().append(JournalEntry::Trial(Box::new(Trial {
@@ -142,6 +146,7 @@ impl Bench {
             seed: turn.seed,
             answer,
             proxied_round_trips_per_request: proxied,
+            watched,
         })))?;
         lost.map_or(Ok(status), Err)
     }

@@ -4,9 +4,12 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use poolbench_backends::Proxy;
-use poolbench_spec::{Answer, Entrant, PROTOCOL, Scenario, Span, Status, Target, TrialRequest};
+use poolbench_spec::{
+    Answer, Entrant, PROTOCOL, Scenario, Span, Status, Target, TrialRequest, Watched,
+};
 
 use super::fleet::{Fleet, Halt};
+use super::watch::Watcher;
 use super::{Bench, Job, RunError};
 use crate::trial::patience;
 
@@ -25,15 +28,20 @@ pub(super) struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    pub fn measure(&self) -> Result<Answer, RunError> {
+    pub fn measure(&self) -> Result<(Answer, Option<Watched>), RunError> {
         let scenario = &self.job.point.scenario;
         let (pool, kind) = (self.bench.runners.info(&self.entrant.pool), scenario.backend.kind);
         if !pool.backends.contains(&kind) {
             let reason = format!("{} does not run on the {kind} backend", pool.name);
-            return Ok(Answer::failed(Status::Unsupported, reason));
+            return Ok((Answer::failed(Status::Unsupported, reason), None));
         }
         let proxy = scenario.needs_proxy().then(|| self.proxy(scenario)).transpose()?;
-        self.run(scenario, proxy.as_ref(), |_, _| Ok(()))
+        let (watcher, mut watched) = (Watcher::of(self.job), None);
+        let answer = self.run(scenario, proxy.as_ref(), |fleet, opens| {
+            watched = watcher.as_ref().map(|watcher| watcher.watch(fleet, opens)).transpose()?;
+            Ok(())
+        })?;
+        Ok((answer, watched))
     }
 
     /// The backend cannot see the round trips of a pool with its own driver. The proxy can, but

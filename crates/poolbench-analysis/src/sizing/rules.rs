@@ -1,0 +1,159 @@
+//! The rules of thumb: the size that each names, and how that size did.
+//!
+//! Their inputs come only from the scouting trials, so that the sizes are known before the
+//! trials that judge them.
+
+use poolbench_spec::{BackendKind, BackendSettings, Step};
+use serde::Serialize;
+
+use super::{CUT_OFF, Curve, Study};
+use crate::{Estimate, Unit, counted};
+
+/// With fewer sightings on a core, the blocking coefficient is mostly chance.
+const FEWEST_SIGHTINGS: f64 = 10.0;
+const USUAL_DISKS: u32 = 1;
+
+pub(super) fn cores_and_disks(cores: u32, disks: u32) -> u32 {
+    cores.saturating_mul(2).saturating_add(disks)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RuleVerdict {
+    Holds,
+    /// The interval spans the cut-off.
+    Borderline,
+    TooSmall,
+    TooLarge,
+    /// The size was not measured, or the peak was not found.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Rule {
+    pub name: &'static str,
+    /// For each instance, rounded up.
+    pub size: Option<u32>,
+    pub share_of_peak: Option<f64>,
+    pub share_interval: Option<(f64, f64)>,
+    pub verdict: RuleVerdict,
+    /// What went into the rule, or what it lacks.
+    pub basis: String,
+}
+
+/// Connections in all, and what they were worked out from; or else what is missing.
+type Named = Result<(f64, String), &'static str>;
+
+impl Rule {
+    pub(super) fn judged(self, curve: &Curve, peak_found: bool) -> Self {
+        let Some((size, share)) = self.size.and_then(|size| Some((size, curve.share(size)?)))
+        else {
+            return self;
+        };
+        let Estimate { value, .. } = share;
+        let verdict = match share.interval().unwrap_or((value, value)) {
+            (_, high) if high < CUT_OFF && size < curve.best() => RuleVerdict::TooSmall,
+            _ if !peak_found => RuleVerdict::Unknown,
+            (_, high) if high < CUT_OFF => RuleVerdict::TooLarge,
+            (low, _) if low < CUT_OFF => RuleVerdict::Borderline,
+            _ => RuleVerdict::Holds,
+        };
+        Self { share_of_peak: Some(value), share_interval: share.interval(), verdict, ..self }
+    }
+}
+
+impl Study<'_> {
+    /// Not yet judged.
+    pub fn rules(&self) -> Vec<Rule> {
+        let rule = |(name, named): (&'static str, Named)| {
+            // Rounding errors must not add a connection.
+            let each = |all: f64| (all / f64::from(self.instances()) - 1e-6).ceil().max(1.0) as u32;
+            Rule {
+                name,
+                size: named.as_ref().ok().map(|&(all, _)| each(all)),
+                share_of_peak: None,
+                share_interval: None,
+                verdict: RuleVerdict::Unknown,
+                basis: named.map_or_else(str::to_owned, |(_, basis)| basis),
+            }
+        };
+        let rules = [
+            ("cores*2+disks", self.by_cores_and_disks()),
+            ("cores/(1-blocking)", self.by_blocking()),
+            ("littles-law", self.by_littles_law()),
+        ];
+        rules.map(rule).into()
+    }
+
+    /// The server's, and never the client's.
+    pub(super) fn cores(&self) -> Option<u32> {
+        let seen = || Some(self.point.server.as_ref()?.cores?.count);
+        self.sim().map(|sim| sim.cores).or(self.sweep.cores).or_else(seen)
+    }
+
+    fn sim(&self) -> Option<&BackendSettings> {
+        Some(&self.point.scenario.backend).filter(|backend| backend.kind == BackendKind::Sim)
+    }
+
+    fn by_cores_and_disks(&self) -> Named {
+        let cores = self.cores().ok_or("needs --cores")?;
+        let given = self.sim().map(|sim| sim.disks).or(self.sweep.disks);
+        let disks = given.unwrap_or(USUAL_DISKS);
+        let assumed = if given.is_none() { " assumed" } else { "" };
+        let basis = [counted(cores.into(), "core"), counted(disks.into(), "disk")].join(", ");
+        Ok((cores_and_disks(cores, disks).into(), basis + assumed))
+    }
+
+    fn by_blocking(&self) -> Named {
+        let cores = self.cores().ok_or("needs --cores")?;
+        let given = self.sweep.blocking.map(|blocking| 1.0 - blocking);
+        let on_core = given.or_else(|| self.share_on_core()).ok_or("needs --blocking")?;
+        let blocking = Unit::Number.format(1.0 - on_core);
+        Ok((
+            f64::from(cores) / on_core,
+            format!("{}, blocking {blocking}", counted(cores.into(), "core")),
+        ))
+    }
+
+    /// Of the time for which a request alone holds connections.
+    fn share_on_core(&self) -> Option<f64> {
+        let holding_ns = self.alone()?.holding_ns;
+        let cpu_ns = match self.sim() {
+            Some(sim) => {
+                let requests = &self.point.scenario.requests;
+                let weights: f64 = requests.iter().map(|request| request.weight).sum();
+                requests.iter().map(|it| it.weight * cpu_ns(&it.steps, sim)).sum::<f64>() / weights
+            }
+            None => {
+                let row = self.alone_row()?;
+                let seen = self.activity(row)?;
+                let enough = seen.running * seen.samples as f64 >= FEWEST_SIGHTINGS;
+                enough.then_some(seen.running * 1e9 / row.per_second?.value)?
+            }
+        };
+        (cpu_ns > 0.0).then(|| (cpu_ns / holding_ns).min(1.0))
+    }
+
+    fn by_littles_law(&self) -> Named {
+        let peak = || Some(self.scouted()?.peak().value);
+        let rate = self.sweep.goal.map(|goal| goal.rate).or_else(peak);
+        let (rate, alone) = rate.zip(self.alone()).ok_or("nothing was measured")?;
+        let basis = [Unit::PerSecond.format(rate), Unit::Nanos.format(alone.holding_ns)];
+        Ok((rate * alone.holding_ns / 1e9, basis.join(" × ")))
+    }
+}
+
+/// The mean time that these steps take on `sim`'s cores.
+fn cpu_ns(steps: &[Step], sim: &BackendSettings) -> f64 {
+    let of_step = |step: &Step| {
+        let inside: f64 = step.children().iter().map(|steps| cpu_ns(steps, sim)).sum();
+        match step {
+            Step::Query(query) => {
+                query.cost.cpu.unwrap_or(sim.cpu).mean().as_nanos() as f64 * f64::from(query.repeat)
+            }
+            Step::FanOut(fan_out) => inside * f64::from(fan_out.repeat),
+            _ => inside,
+        }
+    };
+    steps.iter().map(of_step).sum()
+}

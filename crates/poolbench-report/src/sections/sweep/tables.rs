@@ -1,0 +1,131 @@
+//! A sweep's tables.
+
+use poolbench_analysis::{AtRate, AtSize, Rule, RuleVerdict, Sizing, Unit, counted};
+use poolbench_spec::Goal;
+
+use crate::{Block, Cell, Table, Tone};
+
+pub(super) fn rule_name(rule: &Rule) -> &'static str {
+    match rule.name {
+        "cores*2+disks" => "cores×2+disks",
+        "cores/(1-blocking)" => "cores/(1−blocking)",
+        _ => "Little's law",
+    }
+}
+
+fn figure(unit: Unit, value: Option<f64>) -> Cell {
+    Cell::figure(unit.or_dash(value))
+}
+
+fn with_interval(unit: Unit, value: Option<f64>, interval: Option<(f64, f64)>) -> Cell {
+    let interval =
+        interval.map(|(low, high)| format!(" ({}–{})", unit.format(low), unit.format(high)));
+    Cell::figure(unit.or_dash(value) + &interval.unwrap_or_default())
+}
+
+fn size(sizing: &Sizing, size: u32) -> Cell {
+    match sizing.recommended {
+        Some(chosen) if chosen == size => Cell::figure(format!("→ {size}")).toned(Tone::Good),
+        _ => Cell::figure(size.to_string()),
+    }
+}
+
+fn size_column(sizing: &Sizing) -> &'static str {
+    if sizing.instances > 1 { "Size of each" } else { "Size" }
+}
+
+fn block(table: Table) -> Option<Block> {
+    (!table.rows.is_empty()).then(|| Block::Table(table.without_blank_columns()))
+}
+
+pub(super) fn rules(sizing: &Sizing) -> Option<Block> {
+    let line = |rule: &Rule| {
+        let (verdict, tone) = match rule.verdict {
+            RuleVerdict::Holds => ("holds", Tone::Good),
+            RuleVerdict::Borderline => ("borderline", Tone::Doubtful),
+            RuleVerdict::TooSmall => ("too small", Tone::Bad),
+            RuleVerdict::TooLarge => ("too large", Tone::Bad),
+            RuleVerdict::Unknown => ("not judged", Tone::Muted),
+        };
+        vec![
+            Cell::text(rule_name(rule)),
+            Cell::text(&rule.basis),
+            figure(Unit::Number, rule.size.map(f64::from)),
+            with_interval(Unit::Share, rule.share_of_peak, rule.share_interval),
+            Cell::text(verdict).toned(tone),
+        ]
+    };
+    let rules = sizing.rules.iter().filter(|_| !sizing.curve.is_empty());
+    let columns = ["Rule", "From", size_column(sizing), "Share of peak", "Verdict"];
+    block(Table::new(columns, rules.map(line)))
+}
+
+pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
+    let line = |at: &AtSize| {
+        vec![
+            size(sizing, at.size),
+            figure(Unit::PerSecond, Some(at.per_second.value)),
+            with_interval(Unit::Share, Some(at.share_of_peak.value), at.share_of_peak.interval()),
+            figure(Unit::Nanos, at.waiting_ns),
+            figure(Unit::Nanos, at.holding_ns),
+            figure(Unit::Nanos, at.p99_ns.map(|p99| p99 as f64)),
+            figure(Unit::Share, at.client_load.map(whole_percent)),
+        ]
+    };
+    let columns = [
+        size_column(sizing),
+        "Throughput",
+        "Share of peak",
+        "Waiting",
+        "In database",
+        "p99",
+        "Client CPU",
+    ];
+    let caption = format!("With {} that never pause", counted(sizing.clients?.into(), "client"));
+    block(Table::new(columns, sizing.curve.iter().map(line)).captioned(caption))
+}
+
+fn whole_percent(share: f64) -> f64 {
+    (share * 100.0).round() / 100.0
+}
+
+pub(super) fn activity(sizing: &Sizing) -> Option<Block> {
+    let line = |at: &AtSize| {
+        let seen = at.activity?;
+        let shares = [seen.running, seen.locked, seen.waiting, seen.idle_in_transaction, seen.idle];
+        let shares = shares.map(|share| figure(Unit::Share, Some(whole_percent(share))));
+        Some([size(sizing, at.size)].into_iter().chain(shares).collect())
+    };
+    let columns = [
+        size_column(sizing),
+        "Running",
+        "Waiting on locks",
+        "Other waits",
+        "Idle in transaction",
+        "Idle",
+    ];
+    let table = Table::new(columns, sizing.curve.iter().filter_map(line));
+    block(table.captioned("Our connections in pg_stat_activity"))
+}
+
+pub(super) fn at_rate(sizing: &Sizing, goal: Goal) -> Option<Block> {
+    let line = |at: &AtRate| {
+        let (verdict, tone) = match (at.keeps_up, at.meets_goal) {
+            (_, true) => ("meets it", Tone::Good),
+            (true, false) => ("too slow", Tone::Bad),
+            (false, false) => ("does not keep up", Tone::Bad),
+        };
+        let p99 = at.p99_ns;
+        vec![
+            size(sizing, at.size),
+            with_interval(Unit::Nanos, p99.map(|it| it.value), p99.and_then(|it| it.interval())),
+            figure(Unit::Share, at.headroom.map(whole_percent)),
+            Cell::text(verdict).toned(tone),
+        ]
+    };
+    let table = Table::new(
+        [size_column(sizing), "p99", "Headroom", "Goal"],
+        sizing.at_rate.iter().map(line),
+    );
+    block(table.captioned(format!("At {}", Unit::PerSecond.format(goal.rate))))
+}

@@ -1,0 +1,215 @@
+//! `poolbench sweep`. `docs/sizing.md` gives the method.
+
+mod points;
+mod search;
+mod sizes;
+
+use clap::{Args, value_parser};
+use poolbench_analysis::{Model, Sizing, listed};
+use poolbench_backends::sim::virtual_time;
+use poolbench_runner::Contestant;
+use poolbench_spec::{
+    BackendKind, BackendSettings, Goal, MAX_INSTANCES, MAX_POOL_SIZE, MAX_RATE, Override, Point,
+    Question, RuleMap, Source, Span, Step, Sweep,
+};
+
+use self::search::Search;
+use crate::failure::{Ending, Failure};
+use crate::options::Measuring;
+use crate::session::Session;
+use crate::{console, scenario_file};
+
+const EXAMPLES: &str = "\
+Examples:
+  poolbench sweep
+  poolbench sweep --cores 16 --set backend.round_trip=5ms
+  poolbench sweep mine.toml --url postgres://user:password@host/db --cores 8 --instances 4
+  poolbench sweep mine.toml --url postgres://user:password@host/db --rate 2000 --p99 20ms
+  poolbench sweep --map";
+
+const DEFAULT_POOL: &str = "bag";
+const MOST_SIZES: usize = 200;
+/// The keys that a sweep sets itself, and so takes out of a scenario's matrix.
+const OWN_AXES: [&str; 5] =
+    [Sweep::SIZE_PARAM, Sweep::RATE_PARAM, "pool.min_idle", "load.clients", "load.think"];
+
+/// Find what size a pool should be, and test the rules of thumb
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct SweepSizes {
+    /// A built-in scenario's name, or a TOML file [default: sizing; with a URL, postgres-select
+    /// or mysql-select]
+    scenario: Option<String>,
+    /// The sizes to measure, for each instance, besides those that the rules name [default:
+    /// chosen round the knee]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = up_to(1, MAX_POOL_SIZE))]
+    sizes: Vec<u32>,
+    /// The database server's physical cores; of a managed server, half its virtual CPUs on x86
+    #[arg(long, value_name = "N", value_parser = up_to(1, MAX_POOL_SIZE))]
+    cores: Option<u32>,
+    /// Its spinning disks: 0 if the working set is cached, and 1 for an SSD or a network volume
+    #[arg(long, value_name = "N", value_parser = up_to(0, MAX_POOL_SIZE))]
+    disks: Option<u32>,
+    /// The share of a borrow that is spent off the server's cores [default: measured]
+    #[arg(long, value_name = "SHARE", value_parser = blocking)]
+    blocking: Option<f64>,
+    /// With --p99: find the smallest size that carries this many requests a second, in all
+    #[arg(long, value_name = "N", requires = "p99", value_parser = rate)]
+    rate: Option<f64>,
+    /// The longest that the 99th percentile may be at --rate, such as 20ms
+    #[arg(long, value_name = "TIME", requires = "rate")]
+    p99: Option<Span>,
+    /// Application instances, each with a pool of its own
+    #[arg(long, value_name = "N", value_parser = up_to(1, MAX_INSTANCES))]
+    instances: Option<u32>,
+    /// Map where cores×2+disks holds, on the simulated database in virtual time
+    #[arg(long, conflicts_with_all = ["sizes", "cores", "blocking", "rate", "instances", "pools"])]
+    map: bool,
+    #[command(flatten)]
+    options: Measuring,
+}
+
+fn up_to(least: u32, most: u32) -> clap::builder::RangedI64ValueParser<u32> {
+    value_parser!(u32).range(i64::from(least)..=i64::from(most))
+}
+
+fn blocking(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|share| (0.0..=0.99).contains(share));
+    share.ok_or("expected a share from 0 to 0.99")
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    let rate = text.parse().ok().filter(|rate| (1.0..=MAX_RATE).contains(rate));
+    rate.ok_or_else(|| format!("expected requests a second, from 1 to {MAX_RATE}"))
+}
+
+impl SweepSizes {
+    pub fn run(self, contestants: &[Contestant]) -> Ending {
+        if self.sizes.len() > MOST_SIZES {
+            return Err(Failure::usage(format!("--sizes may list at most {MOST_SIZES} sizes")));
+        }
+        let sweep = Sweep {
+            sizes: self.sizes,
+            cores: self.cores,
+            disks: self.disks,
+            blocking: self.blocking,
+            goal: self.rate.zip(self.p99).map(|(rate, p99)| Goal { rate, p99 }),
+            instances: self.instances,
+            launched: !self.options.launcher.is_empty(),
+            fits: Vec::new(),
+        };
+        let mut session = Session::new(self.options, contestants)?;
+        let name = match (self.scenario, &session.overrides.url) {
+            (Some(name), _) => name,
+            (None, Some(url)) if !self.map => format!("{}-select", url.kind()),
+            (None, _) => "sizing".into(),
+        };
+        let bases = bases(&mut session, &scenario_file::load(&name)?, &sweep)?;
+        let done =
+            if self.map { map(&mut session, &bases) } else { size(&mut session, bases, sweep) };
+        session.finish(done)
+    }
+}
+
+/// The points of the scenario's own matrix, each of which gets an answer.
+fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Point>, Failure> {
+    let overrides = &mut session.overrides;
+    for (key, instead) in [(Sweep::SIZE_PARAM, "--sizes"), (Sweep::RATE_PARAM, "--rate and --p99")]
+    {
+        if overrides.set.iter().any(|set| set.key.trim_start_matches("matrix.") == key) {
+            return Err(Failure::usage(format!("a sweep sets {key} itself; give {instead}")));
+        }
+    }
+    let names_pools = ["pools", "contestant"].iter().any(|key| {
+        source.document().get(key).is_some()
+            || overrides.set.iter().any(|set| set.key.starts_with(key))
+    });
+    if !names_pools {
+        overrides.pools.get_or_insert_with(|| vec![DEFAULT_POOL.into()]);
+    }
+    // A real database ignores these.
+    let given = [("backend.cores", sweep.cores), ("backend.disks", sweep.disks)].into_iter();
+    overrides.set.extend(given.filter_map(|(key, value)| Some(Override::new(key, value?))));
+
+    let mut bases: Vec<Point> = Vec::new();
+    for mut point in session.plan(source)? {
+        point.params.retain(|key, _| !OWN_AXES.contains(&key.as_str()));
+        if let Some(instances) = sweep.instances.filter(|_| point.scenario.backend.kind.is_real()) {
+            point.scenario.load.instances = instances;
+            point.params.shift_remove("load.instances");
+        }
+        if bases.iter().all(|base| base.params != point.params) {
+            bases.push(point);
+        }
+    }
+    if session.overrides.url.is_some() && bases.iter().all(|it| it.scenario.backend.url.is_none()) {
+        console::note("The URL is not used: backend.kind is neither postgres nor mysql.");
+    }
+    Ok(bases)
+}
+
+fn size(session: &mut Session, bases: Vec<Point>, mut sweep: Sweep) -> Result<(), Failure> {
+    let mut searches = Vec::new();
+    for mut base in bases {
+        make_sizeable(&mut base, session.options.quick, searches.is_empty())?;
+        searches.push(Search::new(session, &sweep, base)?);
+    }
+    session.question = Question::Sweep(sweep.clone());
+    searches.iter().try_for_each(|search| search.run(session))?;
+
+    let result = session.result()?;
+    let model = model(result.header.seed);
+    let sizings = Sizing::all(result, &sweep);
+    let real = sizings.iter().filter(|sizing| result.points[sizing.point].server.is_some());
+    sweep.fits = real.filter_map(|sizing| poolbench_analysis::fit(sizing, &model)).collect();
+    result.header.question = Question::Sweep(sweep);
+    Ok(())
+}
+
+fn make_sizeable(base: &mut Point, quick: bool, tell: bool) -> Result<(), Failure> {
+    let name = &base.name;
+    base.entrants.retain(|it| !matches!(it.pool.split('@').next(), Some("none" | "control")));
+    if base.entrants.is_empty() {
+        return Err(Failure::usage("`none` and `control` have no size to sweep; name a pool"));
+    }
+    if base.scenario.steps().any(|step| matches!(step, Step::Acquire(_) | Step::Barrier)) {
+        return Err(Failure::usage(format!(
+            "{name} waits for a connection or a barrier while it holds a connection, so a saturated \
+             pool of any size would deadlock. T requests at once that each hold C connections need \
+             T × (C − 1) + 1; try that size with `poolbench run`"
+        )));
+    }
+    // `--quick` leaves a timeline's window whole, but a sweep has no timeline.
+    if quick && base.scenario.has_timeline() {
+        base.scenario.measure.duration = Some(Span::millis(300));
+    }
+    let dropped = points::steady(&mut base.scenario);
+    if tell && !dropped.is_empty() {
+        let dropped = listed(dropped);
+        console::note(format_args!(
+            "A sweep keeps the pool busy, and leaves out {name}'s {dropped}."
+        ));
+    }
+    Ok(())
+}
+
+fn map(session: &mut Session, bases: &[Point]) -> Result<(), Failure> {
+    let backend = match bases {
+        [base] if base.scenario.backend.kind == BackendKind::Sim => base.scenario.backend.clone(),
+        _ => return Err(Failure::usage("--map needs a scenario on sim, with no matrix")),
+    };
+    if backend.cpu.is_zero() {
+        return Err(Failure::usage("--map varies the cores, so backend.cpu must not be zero"));
+    }
+    session.question =
+        Question::Map(RuleMap { backend: backend.clone(), slices: Vec::new() }.into());
+    let header = &mut session.result()?.header;
+    header.question = Question::Map(poolbench_analysis::map(&backend, &model(header.seed)).into());
+    Ok(())
+}
+
+fn model(seed: u64) -> impl Model {
+    move |backend: &BackendSettings, connections, statements| {
+        virtual_time::closed_loop(backend, connections, statements, seed).per_second
+    }
+}

@@ -1,0 +1,130 @@
+//! A scenario's point, turned into the points of a sweep.
+
+use std::time::Duration;
+
+use poolbench_analysis::Alone;
+use poolbench_spec::{Delay, Limits, MAX_CLIENTS, Point, Scenario, Span, Sweep};
+
+/// With a queue at every size, the largest does not gain from being the only one without.
+const SPARE_CLIENTS: f64 = 1.25;
+/// A window lasts for this many requests on end, and a warm-up for a tenth of that.
+const REQUESTS_IN_WINDOW: u32 = 50;
+/// A window at a goal's rate holds this many requests, or its p99 would be its maximum.
+const REQUESTS_FOR_P99: f64 = 200.0;
+const LONGEST_WINDOW: Duration = Duration::from_secs(20);
+const SCOUTING_ROUNDS: u32 = 2;
+
+/// Makes it a closed loop in a steady state, and names what that took out of it.
+pub(super) fn steady(scenario: &mut Scenario) -> Vec<&'static str> {
+    let Scenario { load, requests, .. } = scenario;
+    let changes_mix = requests.iter().any(|request| request.from.or(request.until).is_some());
+    let (is_open, thinks) = (load.is_open(), !load.think.is_zero());
+    let dropped = [
+        ("arrival rates", is_open),
+        ("think time", thinks),
+        ("`load.requests`", load.requests.take().is_some()),
+        ("`load.keep_connection`", std::mem::take(&mut load.keep_connection)),
+        ("changes of mix", changes_mix),
+        ("deadlines", scenario.has_deadlines()),
+        ("faults", !scenario.faults.is_empty()),
+        ("limits", scenario.limits != Limits::default()),
+    ];
+    let load = &mut scenario.load;
+    // Clients that think are many because they think.
+    load.clients = load.clients.filter(|_| !thinks);
+    (load.rate, load.deadline, load.think) = (None, None, Delay::ZERO);
+    (load.phases, load.bursts) = Default::default();
+    for request in &mut scenario.requests {
+        (request.from, request.until, request.deadline) = (None, None, None);
+    }
+    (scenario.faults, scenario.limits) = Default::default();
+    scenario.measure.step = None;
+    dropped.into_iter().filter(|(_, had)| *had).map(|(what, _)| what).collect()
+}
+
+/// One client on one connection.
+pub(super) fn alone(base: &Point) -> Point {
+    let mut point = sized(base, 1);
+    let scenario = &mut point.scenario;
+    (scenario.load.clients, scenario.load.instances, scenario.measure.rounds) = (Some(1), 1, 1);
+    // Fine steps, since the time in use is sampled at the end of each.
+    scenario.measure.step = Some(Span(scenario.duration() / 1000).max(Span::millis(1)));
+    point.params.insert(Sweep::SCOUT_PARAM.into(), 0.into());
+    point
+}
+
+/// Every pool at this size, and full from the start.
+fn sized(base: &Point, size: u32) -> Point {
+    let mut point = base.clone();
+    let entrants = point.entrants.iter_mut().map(|entrant| &mut entrant.settings);
+    for settings in entrants.chain([&mut point.scenario.pool]) {
+        (settings.max_size, settings.min_idle) = (Some(size), Some(size));
+    }
+    point.params.insert(Sweep::SIZE_PARAM.into(), size.into());
+    point
+}
+
+/// Makes points whose load and windows suit how long a request takes.
+pub(super) struct Points<'a> {
+    pub base: &'a Point,
+    pub instances: u32,
+    pub alone: Alone,
+}
+
+impl Points<'_> {
+    /// All with the same clients, so that their latencies can be compared.
+    pub fn saturated(&self, sizes: impl IntoIterator<Item = u32> + Clone) -> Vec<Point> {
+        let Alone { request_ns, holding_ns } = self.alone;
+        let largest = f64::from(sizes.clone().into_iter().max().unwrap_or(1) * self.instances);
+        // A client that spends part of its request without a connection fills only part of one.
+        let filling = largest * (request_ns / holding_ns).max(1.0) * SPARE_CLIENTS;
+        let clients = (filling.round() as u32).max(self.base.scenario.load.clients.unwrap_or(0));
+        let clients = clients.next_multiple_of(self.instances).min(MAX_CLIENTS);
+        let whole_queue =
+            Span(Duration::from_nanos((2.0 * f64::from(clients) * holding_ns) as u64));
+        let point = |size| {
+            let mut point = self.at(size, Duration::ZERO);
+            point.scenario.load.clients = Some(clients);
+            for timeout in point.entrants.iter_mut().flat_map(|it| &mut it.settings.acquire_timeout)
+            {
+                *timeout = whole_queue.max(*timeout);
+            }
+            point
+        };
+        sizes.into_iter().map(point).collect()
+    }
+
+    /// Fewer and shorter trials, which only choose the sizes.
+    pub fn scouting(&self, sizes: impl IntoIterator<Item = u32> + Clone, batch: u64) -> Vec<Point> {
+        let mut points = self.saturated(sizes);
+        for Point { scenario, params, .. } in &mut points {
+            let half = (scenario.duration() / 2).max(Duration::from_millis(1));
+            scenario.measure.duration = Some(Span(half));
+            scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
+            params.insert(Sweep::SCOUT_PARAM.into(), batch.into());
+        }
+        points
+    }
+
+    pub fn at_rate(&self, size: u32, rate: f64) -> Point {
+        let mut point = self.at(size, Duration::from_secs_f64(REQUESTS_FOR_P99 / rate));
+        (point.scenario.load.clients, point.scenario.load.rate) = (None, Some(rate));
+        point.params.insert(Sweep::RATE_PARAM.into(), rate.into());
+        point
+    }
+
+    /// A window that the user did not choose lasts for at least `window`.
+    fn at(&self, size: u32, window: Duration) -> Point {
+        // On `sim`, one pool stands for all the instances' pools.
+        let mut point = sized(self.base, size * self.instances / self.base.scenario.load.instances);
+        let scenario = &mut point.scenario;
+        if scenario.measure.duration.is_none() {
+            let requests = Duration::from_nanos(self.alone.request_ns as u64) * REQUESTS_IN_WINDOW;
+            let window = scenario.duration().max(requests).max(window).min(LONGEST_WINDOW);
+            scenario.measure.duration = Some(Span::millis(window.as_millis() as u64));
+            let warmup = Span::millis((requests / 10).as_millis() as u64);
+            scenario.measure.warmup = scenario.measure.warmup.max(warmup);
+        }
+        point
+    }
+}

@@ -1,0 +1,138 @@
+//! The batches of a sweep. The early ones only choose sizes; the answer comes from the last, in
+//! which every size runs in every round.
+
+use std::time::Duration;
+
+use poolbench_analysis::{Alone, Curve, Study};
+use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep};
+
+use super::points::{self, Points};
+use super::sizes::{Ladder, Sizes};
+use crate::failure::Failure;
+use crate::session::Session;
+use crate::{console, database};
+
+/// The most connections that a sweep opens without being told to.
+const MOST_CHOSEN: u32 = 2_048;
+/// Rare enough to cost the server well under 1% of a core.
+const WATCH_EVERY: Duration = Duration::from_millis(50);
+/// One connection must be seen often to learn its blocking coefficient.
+const WATCH_ALONE_EVERY: Duration = Duration::from_millis(2);
+
+pub(super) struct Search<'a> {
+    sweep: &'a Sweep,
+    base: Point,
+    ladder: Ladder,
+    /// Those of `--sizes` that the server has room for.
+    given: Sizes,
+    /// The largest size that the server has room for.
+    room: u32,
+}
+
+impl<'a> Search<'a> {
+    /// Asks a real database how many connections it has room for.
+    pub fn new(session: &mut Session, sweep: &'a Sweep, mut base: Point) -> Result<Self, Failure> {
+        if base.scenario.backend.kind.is_real() {
+            base.server = Some(session.databases.inspect(database::url_of(&base)?)?);
+        }
+        let instances = sweep.instances_in(&base.scenario);
+        let connections = Sweep::room_at(&base).unwrap_or(MAX_POOL_SIZE).min(MAX_POOL_SIZE);
+        let room = connections / instances;
+        let smallest = sweep.sizes.iter().copied().min().unwrap_or(1);
+        if smallest > room {
+            let needs = u64::from(smallest) * u64::from(instances);
+            return Err(Failure::usage(format!(
+                "the smallest size needs {needs} connections, but the server has room for \
+                 {connections}; lower --sizes or --instances"
+            )));
+        }
+        let given = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
+        let ladder = Ladder { instances, most: room.min(MOST_CHOSEN / instances) };
+        Ok(Self { sweep, base, ladder, given, room })
+    }
+
+    /// Stops early if no request succeeds; the report then says why.
+    pub fn run(&self, session: &mut Session) -> Result<(), Failure> {
+        measure(session, vec![points::alone(&self.base)], WATCH_ALONE_EVERY)?;
+        let alone = self.learn(session, |study| study.alone())?.into_iter();
+        let Some(alone) = alone.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
+        else {
+            return Ok(());
+        };
+        let points = Points { base: &self.base, instances: self.ladder.instances, alone };
+        let scouted = self.scout(session, &points)?;
+        if scouted.is_empty() {
+            return Ok(());
+        }
+        let named = self.learn(session, |study| Some(study.rules()))?;
+        let named = named.iter().flatten().filter_map(|rule| rule.size);
+        let (saturated, at_rate) = self.choose(&scouted, named, alone);
+
+        console::note(format_args!("Measuring sizes {}.", poolbench_analysis::listed(&saturated)));
+        let mut all = points.saturated(saturated);
+        if let Some(goal) = self.sweep.goal {
+            all.extend(at_rate.into_iter().map(|size| points.at_rate(size, goal.rate)));
+        }
+        measure(session, all, WATCH_EVERY)
+    }
+
+    /// Looks at ever larger sizes until each pool's curve flattens, and gives the last curves.
+    fn scout(&self, session: &mut Session, points: &Points) -> Result<Vec<Curve>, Failure> {
+        let mut next =
+            Some(if self.given.is_empty() { self.ladder.first() } else { self.given.clone() });
+        let (mut batch, mut curves) = (0, Vec::new());
+        while let Some(sizes) = next {
+            batch += 1;
+            console::note(format_args!("Scouting sizes {}.", poolbench_analysis::listed(&sizes)));
+            let tried = sizes.last().copied().unwrap_or(1);
+            measure(session, points.scouting(sizes, batch), WATCH_EVERY)?;
+            curves = self.learn(session, |study| study.scouted())?;
+            let further = curves.iter().find_map(|curve| self.ladder.after(curve, tried));
+            next = further.filter(|_| self.given.is_empty());
+        }
+        Ok(curves)
+    }
+
+    /// The sizes to saturate, and those of them to try at a goal's rate.
+    fn choose(
+        &self,
+        scouted: &[Curve],
+        named: impl Iterator<Item = u32>,
+        alone: Alone,
+    ) -> (Sizes, Sizes) {
+        let mut sizes: Sizes = named.filter(|&size| size <= self.room).collect();
+        if !self.given.is_empty() {
+            sizes.extend(&self.given);
+            return (sizes.clone(), sizes);
+        }
+        let outline: Sizes = scouted.iter().flat_map(|curve| self.ladder.outline(curve)).collect();
+        let largest = outline.last().copied().unwrap_or(1);
+        sizes.extend(outline);
+        let Some(goal) = self.sweep.goal else {
+            scouted.iter().for_each(|curve| self.ladder.refine(&mut sizes, curve));
+            return (sizes, Sizes::new());
+        };
+        let at_rate = self.ladder.for_goal(goal.rate * alone.holding_ns / 1e9, largest);
+        (&sizes | &at_rate, at_rate)
+    }
+
+    /// What has been found so far, for each pool of which it is known.
+    fn learn<T>(
+        &self,
+        session: &mut Session,
+        find: impl Fn(&Study) -> Option<T>,
+    ) -> Result<Vec<T>, Failure> {
+        let studies = Study::all(session.result()?, self.sweep);
+        Ok(studies.iter().filter(|study| study.is_at(&self.base)).filter_map(find).collect())
+    }
+}
+
+fn measure(
+    session: &mut Session,
+    points: Vec<Point>,
+    watch_every: Duration,
+) -> Result<(), Failure> {
+    let mut jobs = session.prepare(points)?;
+    jobs.iter_mut().for_each(|job| job.watch_every = Some(watch_every));
+    session.measure(&jobs, 1).map(drop)
+}
