@@ -23,17 +23,17 @@ fn main() {
             println!("{style:?}: a delay of {wanted:?} ends {:?} late", taken - wanted);
         }
     }
-    // Each point mostly sleeps, so they can all run side by side.
-    thread::scope(|scope| {
-        for round_trip in [Span::micros(200), Span::millis(5)] {
+    for round_trip in [Span::micros(200), Span::millis(5)] {
+        // Each point mostly sleeps, so they can run side by side.
+        thread::scope(|scope| {
             for connections in [1, 2, 4, 9, 16, 24, 32] {
                 let runtime = &runtime;
                 for style in STYLES {
                     scope.spawn(move || compare(runtime, style, round_trip, connections));
                 }
             }
-        }
-    });
+        });
+    }
 }
 
 fn at_once<F>(runtime: &Runtime, style: Style, jobs: Vec<F>) -> Vec<Duration>
@@ -72,33 +72,43 @@ async fn mean_sleep(style: Style, delay: Duration) -> Duration {
     start.elapsed() / times
 }
 
-fn compare(runtime: &Runtime, style: Style, round_trip: Span, connections: u32) {
-    let mut scenario = Scenario::default();
-    scenario.backend.round_trip = Some(Delay::Fixed(round_trip));
-    let expected = virtual_time::closed_loop(&scenario.backend, connections, 200_000, 1).per_second;
+fn sim(scenario: &Scenario, style: Style, seed: u64) -> Database {
     let (name, pool, settings, native) = Default::default();
     let request = TrialRequest {
         protocol: PROTOCOL,
         entrant: Entrant { name, pool, settings, native },
-        scenario,
-        seed: connections.into(),
+        scenario: scenario.clone(),
+        seed,
         target: None,
         instance: 0,
         sequence_offset: 0,
     };
-    let database = Database::new(&request, style).expect("sim needs no target");
-    let each = STATEMENTS_A_POINT.div_ceil(connections);
-    let client = |database: Database| async move {
-        let (mut connection, query) = (database.connect().await.expect("no faults"), query());
-        let start = Instant::now();
-        for _ in 0..each {
-            connection.execute(&query, &[]).await.expect("no faults");
-        }
-        start.elapsed()
-    };
-    let clients = (0..connections).map(|_| client(database.clone())).collect();
-    let times = at_once(runtime, style, clients);
-    let measured: f64 = times.iter().map(|time| f64::from(each) / time.as_secs_f64()).sum();
+    Database::new(&request, style).expect("sim needs no target")
+}
+
+async fn mean_statement(database: Database, times: u32) -> Duration {
+    let (mut connection, query) = (database.connect().await.expect("no faults"), query());
+    let start = Instant::now();
+    for _ in 0..times {
+        connection.execute(&query, &[]).await.expect("no faults");
+    }
+    start.elapsed() / times
+}
+
+fn compare(runtime: &Runtime, style: Style, round_trip: Span, connections: u32) {
+    let mut scenario = Scenario::default();
+    scenario.backend.round_trip = Some(Delay::Fixed(round_trip));
+    // A slow point is shared between several servers, or it would take over a minute.
+    let servers = 8_u32.div_ceil(connections);
+    let times = STATEMENTS_A_POINT.div_ceil(servers * connections);
+    let clients = (0..servers).flat_map(|server| {
+        let database = sim(&scenario, style, (connections * 8 + server).into());
+        (0..connections).map(move |_| mean_statement(database.clone(), times))
+    });
+    let latencies = at_once(runtime, style, clients.collect());
+    let latency = latencies.iter().sum::<Duration>() / (servers * connections);
+    let measured = f64::from(connections) / latency.as_secs_f64();
+    let expected = virtual_time::closed_loop(&scenario.backend, connections, 200_000, 1).per_second;
     let error = 100.0 * (measured / expected - 1.0);
     println!(
         "{style:?}: {connections} connections, {round_trip} away: {measured:.0} a second, \
