@@ -19,7 +19,6 @@ impl<P: Clone + Send + Sync> StatementCache<P> {
     }
 
     /// Runs `statement` in the way that it asks for, and tells `count` of each round trip.
-    #[inline]
     pub(crate) async fn execute(
         &mut self,
         wire: &mut impl Wire<Prepared = P>,
@@ -55,7 +54,7 @@ impl<P: Clone + Send + Sync> StatementCache<P> {
     }
 
     #[inline]
-    fn get(&mut self, id: u32) -> Option<P> {
+    pub(crate) fn get(&mut self, id: u32) -> Option<P> {
         match self.prepared.iter().next_back() {
             // Running one statement again and again needs no hashing.
             Some((&newest, prepared)) if newest == id => Some(prepared.clone()),

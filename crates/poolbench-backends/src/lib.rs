@@ -29,5 +29,5 @@ pub use contract::*;
 pub use database::{Database, DatabaseConnection};
 pub use location::{Host, Location, TlsMode};
 pub use meter::{Meter, Reading};
-pub use null::Null;
+pub use null::{Null, NullConnection};
 pub use proxy::Proxy;

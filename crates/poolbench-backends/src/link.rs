@@ -1,7 +1,7 @@
 //! What all connections share: the counts, the statement cache and the transaction's state.
 
 use crossbeam_utils::CachePadded;
-use poolbench_spec::Scalar;
+use poolbench_spec::{Prepare, Scalar};
 
 use crate::meter::{Tally, Trip};
 use crate::sql::Boundary;
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A connection over any driver.
-pub struct Link<W: Wire> {
+pub(crate) struct Link<W: Wire> {
     wire: W,
     /// Boxed, so that pools which move their connections pay no more than those which do not.
     usage: Box<CachePadded<Usage<W::Prepared>>>,
@@ -46,6 +46,22 @@ impl<W: Wire> Link<W> {
     }
 
     #[inline]
+    pub(crate) fn start_trip(&mut self, trip: Trip, boundary: Option<Boundary>) -> Outcome<()> {
+        self.before(boundary)?;
+        self.usage.tally.count(trip);
+        Ok(())
+    }
+
+    /// Whether it needs no prepare, and leaves the transaction as it is.
+    #[inline]
+    pub(crate) fn takes_one_trip(&mut self, statement: &Statement) -> bool {
+        match statement.prepare {
+            Prepare::Cached => self.usage.cache.get(statement.id).is_some(),
+            Prepare::Plain => Boundary::of(&statement.sql).is_none(),
+            Prepare::EachTime => false,
+        }
+    }
+
     fn after<T>(&mut self, boundary: Option<Boundary>, outcome: Outcome<T>) -> Outcome<T> {
         if outcome.as_ref().is_err_and(DbError::ends_connection) {
             self.condition = Condition::Broken;
@@ -56,15 +72,13 @@ impl<W: Wire> Link<W> {
     }
 
     async fn control(&mut self, sql: &str, boundary: Boundary) -> Outcome<()> {
-        self.before(Some(boundary))?;
-        self.usage.tally.count(Trip::Statement);
+        self.start_trip(Trip::Statement, Some(boundary))?;
         let outcome = self.wire.control(sql).await;
         self.after(Some(boundary), outcome)
     }
 }
 
 impl<W: Wire> Session for Link<W> {
-    #[inline]
     async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
         let boundary = Boundary::of(&statement.sql);
         self.before(boundary)?;
@@ -87,10 +101,8 @@ impl<W: Wire> Session for Link<W> {
 }
 
 impl<W: Wire + 'static> Connection for Link<W> {
-    #[inline]
     async fn ping(&mut self) -> Outcome<()> {
-        self.before(None)?;
-        self.usage.tally.count(Trip::Ping);
+        self.start_trip(Trip::Ping, None)?;
         let outcome = self.wire.ping().await;
         self.after(None, outcome)
     }

@@ -3,8 +3,9 @@
 use poolbench_spec::Scalar;
 
 use crate::link::Link;
+use crate::meter::Trip;
 use crate::wire::{Outcome, Wire};
-use crate::{Backend, Meter, Statement};
+use crate::{Backend, Condition, Connection, Meter, Session, Statement, TransactionBody, now};
 
 #[derive(Clone)]
 pub struct Null {
@@ -23,34 +24,79 @@ impl Null {
 }
 
 impl Backend for Null {
-    type Connection = Link<NoWire>;
+    type Connection = NullConnection;
 
     async fn connect(&self) -> Outcome<Self::Connection> {
-        Ok(Link::new(NoWire, self.statement_cache, &self.meter))
+        Ok(NullConnection(Link::new(NoWire, self.statement_cache, &self.meter)))
     }
 }
 
-pub struct NoWire;
+/// The compiler does not flatten nested futures, which then cost more than a fast pool's whole
+/// cycle. So the usual cases are counted here directly.
+pub struct NullConnection(Link<NoWire>);
+
+impl NullConnection {
+    #[inline(never)]
+    fn execute_in_full(&mut self, statement: &Statement) -> Outcome<u64> {
+        now(self.0.execute(statement, &[]))
+    }
+}
+
+impl Session for NullConnection {
+    #[inline]
+    async fn execute(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+        if self.0.takes_one_trip(statement) {
+            self.0.start_trip(Trip::Statement, None).map(|()| 0)
+        } else {
+            self.execute_in_full(statement)
+        }
+    }
+
+    fn transaction(
+        &mut self,
+        body: &mut dyn TransactionBody,
+    ) -> impl Future<Output = Outcome<()>> + Send {
+        self.0.transaction(body)
+    }
+
+    fn discard(&mut self) {
+        self.0.discard();
+    }
+}
+
+impl Connection for NullConnection {
+    #[inline]
+    async fn ping(&mut self) -> Outcome<()> {
+        self.0.start_trip(Trip::Ping, None)
+    }
+
+    #[inline]
+    fn condition(&self) -> Condition {
+        self.0.condition()
+    }
+
+    fn reset(&mut self) -> impl Future<Output = Outcome<()>> + Send {
+        self.0.reset()
+    }
+}
+
+struct NoWire;
 
 impl Wire for NoWire {
     type Prepared = ();
 
-    #[inline]
     async fn prepare(&mut self, _: &Statement) -> Outcome<()> {
         Ok(())
     }
 
-    #[inline]
     async fn execute(&mut self, (): &(), _: &Statement, _: &[Scalar]) -> Outcome<u64> {
         Ok(0)
     }
 
-    #[inline]
     async fn execute_plain(&mut self, _: &Statement, _: &[Scalar]) -> Outcome<u64> {
         Ok(0)
     }
 
-    #[inline]
     async fn control(&mut self, _: &str) -> Outcome<()> {
         Ok(())
     }

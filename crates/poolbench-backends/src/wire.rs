@@ -4,10 +4,10 @@ use poolbench_spec::Scalar;
 
 use crate::{DbError, Statement};
 
-pub type Outcome<T> = Result<T, DbError>;
+pub(crate) type Outcome<T> = Result<T, DbError>;
 
 /// Each future is one round trip, apart from `close`.
-pub trait Wire: Send {
+pub(crate) trait Wire: Send {
     type Prepared: Clone + Send + Sync;
 
     fn prepare(
@@ -29,7 +29,6 @@ pub trait Wire: Send {
     ) -> impl Future<Output = Outcome<u64>> + Send;
 
     /// Frees a prepared statement, without waiting for an answer.
-    #[inline]
     fn close(&mut self, prepared: Self::Prepared) -> impl Future<Output = Outcome<()>> + Send {
         drop(prepared);
         async { Ok(()) }

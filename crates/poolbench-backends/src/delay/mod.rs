@@ -4,6 +4,7 @@
 #[cfg_attr(target_os = "linux", path = "timerfd.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod alarm;
+mod head_start;
 #[cfg(all(test, target_os = "linux"))]
 mod portable;
 mod timer;
@@ -63,7 +64,8 @@ impl Future for Sleep {
         if self.style == Style::Threads {
             #[cfg(target_os = "linux")]
             alarm::remove_timer_slack();
-            thread::sleep(deadline - now);
+            thread::sleep(head_start::wait_for(deadline));
+            head_start::finish(deadline);
             record_lateness(deadline, Instant::now());
             return Poll::Ready(());
         }

@@ -34,8 +34,8 @@ impl Alarm {
     }
 
     /// Takes the place of any earlier setting.
-    pub(super) fn set(&self, deadline: Instant) {
-        self.settings.send(deadline).expect("the thread lives as long as the alarm");
+    pub(super) fn set(&self, wait: Duration) {
+        self.settings.send(Instant::now() + wait).expect("the thread lives as long as the alarm");
     }
 
     pub(super) async fn rung(&self) -> io::Result<()> {
@@ -51,8 +51,8 @@ mod tests {
     #[tokio::test]
     async fn rings_at_the_latest_setting() {
         let (alarm, start) = (Alarm::new().unwrap(), Instant::now());
-        alarm.set(start + Duration::from_secs(600));
-        alarm.set(start + Duration::from_millis(5));
+        alarm.set(Duration::from_secs(600));
+        alarm.set(Duration::from_millis(5));
         tokio::time::timeout(Duration::from_secs(60), alarm.rung()).await.unwrap().unwrap();
         assert!(start.elapsed() >= Duration::from_millis(5));
     }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::runtime::{Handle, Id};
 
 use super::alarm::Alarm;
+use super::head_start;
 
 /// The number tells equal deadlines apart.
 type Key = (Instant, u64);
@@ -61,6 +62,10 @@ impl Timer {
     async fn run(self: Arc<Self>) {
         let mut due = Vec::new();
         while self.alarm.rung().await.is_ok() {
+            let alarm_at = self.queue.lock().alarm_at;
+            if let Some(deadline) = alarm_at {
+                head_start::finish(deadline);
+            }
             self.take_due(&mut due);
             due.drain(..).for_each(Waker::wake);
         }
@@ -74,7 +79,7 @@ impl Timer {
         }
         queue.alarm_at = queue.sleepers.first_key_value().map(|(key, _)| key.0);
         if let Some(next) = queue.alarm_at {
-            self.alarm.set(next);
+            self.alarm.set(head_start::wait_for(next));
         }
     }
 }
@@ -97,7 +102,7 @@ impl Entry {
         let replaced = queue.sleepers.insert(self.key, waker.clone());
         if queue.alarm_at.is_none_or(|at| deadline < at) {
             queue.alarm_at = Some(deadline);
-            self.timer.alarm.set(deadline);
+            self.timer.alarm.set(head_start::wait_for(deadline));
         }
         // Dropping a waker can drop a task, and with it another entry.
         drop((queue, replaced));

@@ -3,7 +3,7 @@
 use std::io;
 use std::num::NonZero;
 use std::os::fd::OwnedFd;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create,
@@ -24,9 +24,9 @@ impl Alarm {
     }
 
     /// Takes the place of any earlier setting.
-    pub(super) fn set(&self, deadline: Instant) {
+    pub(super) fn set(&self, wait: Duration) {
         // Zero would switch the timer off.
-        let wait = (deadline - Instant::now()).max(Duration::from_nanos(1));
+        let wait = wait.max(Duration::from_nanos(1));
         let it_value = wait.try_into().expect("the gap between two instants fits a timespec");
         let setting = Itimerspec { it_interval: Timespec::default(), it_value };
         timerfd_settime(&self.0, TimerfdTimerFlags::empty(), &setting)
