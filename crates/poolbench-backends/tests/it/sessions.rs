@@ -107,7 +107,7 @@ fn a_discarded_connection_is_broken_and_counted(url: Option<&str>) {
             peak_open: 2,
             round_trips: 1,
             pings: 1,
-            prepares: 0,
+            ..Reading::default()
         };
         assert_eq!((rig.database.meter().read(), rig.database.meter().open()), (expected, 1));
     });
