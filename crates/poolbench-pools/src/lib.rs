@@ -5,6 +5,7 @@ mod bag;
 mod bb8;
 mod control;
 mod deadpool;
+mod known_failures;
 mod lock;
 mod manager;
 mod mobc;
@@ -56,7 +57,7 @@ pub fn all() -> Vec<Contestant> {
         generic!(control::Control, "control", "does nothing; shows the harness's own cost"),
     ]);
     all.extend(deployed_stacks());
-    all
+    all.into_iter().map(known_failures::explain).collect()
 }
 
 fn rivals() -> [Contestant; 6] {

@@ -69,6 +69,8 @@ impl Check {
         match self {
             // These need exact counts of connections or of CPU time.
             Self::MaxSize | Self::LifetimeSpread | Self::NoSpinning => backend == Sim,
+            // On a real server it would be a storm of abandoned connects.
+            Self::Cancellation => backend == Sim,
             Self::SessionSettings | Self::UnfinishedQuery => backend == Postgres,
             Self::LentOnce | Self::OpenTransaction => matches!(backend, Sim | Postgres),
             _ => backend != Null,

@@ -11,6 +11,9 @@ pub const PROTOCOL: u32 = 1;
 /// The line that poolbench writes to start a trial that is ready.
 pub const GO: &str = "\"go\"";
 
+/// How the reason of a crashed trial begins if its pool never came to be.
+pub const NOT_BUILT: &str = "the pool could not be built";
+
 /// The first line on a trial's standard input. It has no `Debug`, since it holds a password.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TrialRequest {

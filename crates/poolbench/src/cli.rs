@@ -28,6 +28,7 @@ pub(crate) enum Verb {
     List(verbs::list::List),
     Run(verbs::run::Run),
     Sweep(verbs::sweep::SweepSizes),
+    Check(verbs::check::CheckPools),
     Report(verbs::report::Render),
     New(verbs::new::New),
     /// Print the JSON Schema of scenario files, for an editor
@@ -47,6 +48,7 @@ impl Verb {
             Self::List(list) => list.run(contestants),
             Self::Run(run) => run.run(contestants),
             Self::Sweep(sweep) => sweep.run(contestants),
+            Self::Check(check) => check.run(contestants),
             Self::Report(report) => report.run(),
             Self::New(new) => new.run(),
             Self::Schema => verbs::schema::run(),

@@ -13,6 +13,7 @@ use crate::{builtin, console, environment, progress};
 /// Remembers what it has asked and set up, so that each happens once in a run.
 #[derive(Default)]
 pub(crate) struct Databases {
+    pub trials_at_once: usize,
     allow_writes: bool,
     servers: HashMap<String, ServerInfo>,
     set_up: HashSet<(String, Vec<String>)>,
@@ -21,7 +22,7 @@ pub(crate) struct Databases {
 
 impl Databases {
     pub fn new(allow_writes: bool) -> Self {
-        Self { allow_writes, ..Self::default() }
+        Self { trials_at_once: 1, allow_writes, ..Self::default() }
     }
 
     /// Connects, and changes nothing.
@@ -40,7 +41,7 @@ impl Databases {
             point.server = Some(server);
         }
         for server in self.servers.values() {
-            announce(server, &points);
+            announce(server, &points, self.trials_at_once);
         }
         let job = |point: Point| {
             let target = point.server.as_ref().map(|_| self.target(&point.scenario));
@@ -107,12 +108,12 @@ fn leave_spare(point: &Point, server: &ServerInfo) -> Result<(), Failure> {
     )))
 }
 
-fn announce(server: &ServerInfo, points: &[Point]) {
+fn announce(server: &ServerInfo, points: &[Point], at_once: usize) {
     let there = points.iter().filter(|point| point.server.as_ref() == Some(server));
     let there: Vec<&Point> = there.collect();
     if let Some(most) = there.iter().map(|point| most_connections(point)).max() {
         let ServerInfo { version, address, database, .. } = server;
-        let time = progress::expected_time(&there, 1);
+        let (most, time) = (most * at_once as u64, progress::expected_time(&there, at_once));
         console::note(format_args!(
             "Loading {version} at {address}, database {database}: at most {most} connections, for {time}."
         ));

@@ -18,9 +18,11 @@ mod verbs;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use poolbench_backends::{Backend, Condition, Connection, Database, DbError, Null, Session};
+pub use poolbench_backends::{
+    Backend, Condition, Connection, Database, DbError, Null, Session, now,
+};
 pub use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
-pub use poolbench_spec::{NativeKind, Style};
+pub use poolbench_spec::{Check, NativeKind, Style};
 
 use crate::cli::Cli;
 

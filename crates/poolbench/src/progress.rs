@@ -13,7 +13,9 @@ use crate::console;
 const LONG_RUN: Duration = Duration::from_secs(60);
 
 pub(crate) fn expected_time(points: &[&Point], at_once: usize) -> String {
-    format!("about {}", HumanDuration(estimate(points.iter().copied()) / at_once as u32))
+    let shared = estimate(points.iter().copied()) / at_once as u32;
+    let one_trial = points.iter().map(|&point| estimate([point]) / point.trials().max(1));
+    format!("about {}", HumanDuration(one_trial.fold(shared, Duration::max)))
 }
 
 /// It is drawn only between trials, so that it takes no time from them.

@@ -28,6 +28,9 @@ pub(super) fn cancellation(seen: &Seen) -> Option<Verdict> {
 
 pub(super) fn wakes_waiters(seen: &Seen) -> Option<Verdict> {
     let (counts, wait) = (seen.measured.counts, seen.longest_wait()?);
+    if counts.completed == 0 {
+        return Some(untested("nothing was lent"));
+    }
     // A waiter that only its own timeout wakes may still find room then.
     let woken = counts.completed == counts.requests && wait < seen.settings.acquire_timeout?.0;
     let served = format!("{} of {} were served", counts.completed, counts.requests);

@@ -8,7 +8,7 @@ mod upkeep;
 
 use std::collections::BTreeMap;
 
-use poolbench_spec::{Check, Point, RunResult, Status, Trial};
+use poolbench_spec::{Check, NOT_BUILT, Point, RunResult, Status, Trial};
 use serde::Serialize;
 
 use self::seen::Seen;
@@ -107,6 +107,7 @@ fn judge(check: Check, point: &Point, trial: &Trial) -> Option<Verdict> {
         _ if !lacks.is_empty() => (Outcome::Unsupported, format!("it lacks {}", listed(lacks))),
         (Status::Unsupported, _) => (Outcome::Unsupported, reason),
         (Status::Hung, _) => (Outcome::Fail, format!("it hung: {reason}")),
+        (Status::Crashed, _) if reason.starts_with(NOT_BUILT) => untested(&reason),
         (Status::Crashed, _) => (Outcome::Fail, format!("it crashed: {reason}")),
         (Status::Invalid, _) | (Status::Ok, None) => untested(&reason),
         (Status::Ok, Some(measured)) => {

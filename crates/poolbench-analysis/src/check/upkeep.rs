@@ -41,14 +41,12 @@ pub(super) fn shrinks(seen: &Seen) -> Option<Verdict> {
 }
 
 pub(super) fn steady_minimum(seen: &Seen) -> Option<Verdict> {
-    let (backend, minimum) = (seen.measured.backend, u64::from(seen.settings.min_idle?));
-    // A borrow may make a pool open a spare, which it is right to close again.
-    let spare = backend.peak_open?.saturating_sub(minimum);
-    let closed = backend.closed?;
+    let (closed, minimum) = (seen.measured.backend.closed?, u64::from(seen.settings.min_idle?));
     let evidence = format!(
         "idle for {} with a minimum of {minimum}, it closed {}",
         time(seen.window()),
         counted(closed, "connection")
     );
-    Some(verdict(closed <= spare, evidence))
+    // A borrow may make a pool open a spare, which it is right to close again.
+    Some(verdict(closed < minimum, evidence))
 }

@@ -6,7 +6,9 @@ mod verdict;
 
 use futures_util::future::{LocalBoxFuture, join_all};
 use poolbench_backends::{Database, DbError, Meter, Null};
-use poolbench_spec::{Answer, MAX_CLIENT_THREADS, PoolSettings, Status, Style, TrialRequest};
+use poolbench_spec::{
+    Answer, MAX_CLIENT_THREADS, NOT_BUILT, PoolSettings, Status, Style, TrialRequest,
+};
 
 pub use process::serve_trial;
 pub(crate) use verdict::patience;
@@ -70,8 +72,7 @@ fn run(
         return Ok(Answer::failed(Status::Unsupported, reason));
     }
     let built = executor.block_on(build);
-    let (pool, settings) =
-        built.map_err(|error| format!("the pool could not be built: {error}"))?;
+    let (pool, settings) = built.map_err(|error| format!("{NOT_BUILT}: {error}"))?;
     let (settings, unsupported_settings) = settings.finish();
 
     let open = || pool.open_connections().unwrap_or_else(|| meter.open());

@@ -2,7 +2,10 @@
 //! harness notices.
 
 mod fatal;
+mod flawed;
 
 fn main() -> std::process::ExitCode {
-    poolbench::main(fatal::contestants())
+    let mut pools = fatal::contestants();
+    pools.push(flawed::contestant());
+    poolbench::main(pools)
 }

@@ -1,5 +1,6 @@
 //! One file for each verb.
 
+pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod contestants;
 pub(crate) mod list;
