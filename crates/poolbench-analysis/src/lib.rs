@@ -2,6 +2,7 @@
 //! of a [`poolbench_spec::RunResult`]; `docs/results.md` defines the figures.
 
 mod check;
+mod claims;
 mod estimate;
 mod limits;
 mod ratio;
@@ -16,6 +17,9 @@ mod unit;
 mod warning;
 
 pub use check::{Checked, Outcome};
+pub use claims::{
+    ClaimComparison, ClaimVerdict, JudgedClaim, figure_unit, measured_figure, points_at,
+};
 pub use estimate::{CONFIDENCE, Estimate, Sample};
 pub use limits::BrokenLimit;
 pub use ratio::{Difference, Metric, PairedRatio, Ratio};

@@ -6,7 +6,8 @@ use poolbench_spec::{FORMAT, Question, RuleMap, RunResult, Sweep};
 use serde::Serialize;
 
 use crate::{
-    BrokenLimit, Checked, Metric, PairedRatio, Row, Sizing, Standing, Warning, WarningKind,
+    BrokenLimit, Checked, JudgedClaim, Metric, PairedRatio, Row, Sizing, Standing, Warning,
+    WarningKind,
 };
 
 /// What `--json` prints, and `result.json` holds beside the trials.
@@ -20,6 +21,8 @@ pub struct Summary {
     pub standings: Vec<Standing>,
     pub broken_limits: Vec<BrokenLimit>,
     pub warnings: Vec<Warning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claims: Option<Vec<JudgedClaim>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<Checked>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +42,7 @@ impl Summary {
     fn answer(&mut self, result: &RunResult) {
         match &result.header.question {
             Question::Run => {}
+            Question::Reproduce(asked) => self.claims = Some(JudgedClaim::all(asked, result, self)),
             Question::Sweep(sweep) => {
                 use WarningKind::{Dropped, GrowingBacklog};
                 self.sizing = Some(Sizing::all(result, sweep));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Point, PoolInfo, RuleMap, Sweep, Watched};
+use crate::{Answer, Point, PoolInfo, Reproduction, RuleMap, Sweep, Watched};
 
 /// The version of `result.json`.
 pub const FORMAT: u32 = 1;
@@ -37,6 +37,7 @@ pub struct Header {
 #[serde(tag = "verb", rename_all = "snake_case")]
 pub enum Question {
     Run,
+    Reproduce(Reproduction),
     Check {
         /// What the command that repeats one cell needs besides its check and pool.
         options: Vec<String>,

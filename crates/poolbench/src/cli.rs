@@ -29,6 +29,7 @@ pub(crate) enum Verb {
     Run(verbs::run::Run),
     Sweep(verbs::sweep::SweepSizes),
     Check(verbs::check::CheckPools),
+    Reproduce(verbs::reproduce::Reproduce),
     Report(verbs::report::Render),
     New(verbs::new::New),
     /// Print the JSON Schema of scenario files, for an editor
@@ -49,6 +50,7 @@ impl Verb {
             Self::Run(run) => run.run(contestants),
             Self::Sweep(sweep) => sweep.run(contestants),
             Self::Check(check) => check.run(contestants),
+            Self::Reproduce(reproduce) => reproduce.run(contestants),
             Self::Report(report) => report.run(),
             Self::New(new) => new.run(),
             Self::Schema => verbs::schema::run(),

@@ -3,6 +3,7 @@
 mod answer;
 mod appendix;
 mod checks;
+mod claims;
 mod costs;
 mod latency;
 mod load;
@@ -70,6 +71,7 @@ impl Part {
 fn outline(view: &View) -> Outline {
     match &view.result.header.question {
         Question::Run => answer::outline(view),
+        Question::Reproduce(asked) => claims::outline(view, asked),
         Question::Check { .. } => checks::outline(view),
         Question::Sweep(sweep) => sweep::outline(view, sweep),
         Question::Map(map) => map::outline(map),

@@ -25,7 +25,7 @@ final class Bone implements Contestant {
 
   @Override
   public Map<String, Object> nativeSettings() {
-    return Map.of("auto_commit", "boolean", "acquire_increment", "integer", "cached", "boolean");
+    return Map.of("auto_commit", "boolean", "acquire_increment", "integer");
   }
 
   @Override
@@ -49,7 +49,6 @@ final class Bone implements Contestant {
     settings.flag("auto_commit", source::setDefaultAutoCommit);
     source.setResetConnectionOnClose(!source.getDefaultAutoCommit());
     settings.count("acquire_increment", source::setAcquireIncrement);
-    settings.flag("cached", cached -> source.setPoolStrategy(cached ? "CACHED" : "DEFAULT"));
     // It starts at its first borrow.
     source.getConnection().close();
     settings.note("max_size", source.getMaxConnectionsPerPartition());

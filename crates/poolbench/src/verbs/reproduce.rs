@@ -1,0 +1,165 @@
+use clap::Args;
+use poolbench_runner::{Contestant, Job};
+use poolbench_spec::{
+    BackendKind, Benchmark, Overrides, Point, Question, Reproduction, Source, unknown_name,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::failure::{Ending, Failure};
+use crate::options::Measuring;
+use crate::session::Session;
+use crate::{builtin, console, database};
+
+const FOLDER: &str = "published";
+
+/// Run published benchmarks again, and judge each of their claims
+#[derive(Args)]
+#[command(after_help = help())]
+pub(crate) struct Reproduce {
+    /// The benchmarks to run [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    options: Measuring,
+}
+
+fn help() -> String {
+    let names: Vec<&str> = builtin::in_folder(FOLDER).map(|file| name_of(&file)).collect();
+    format!(
+        "Benchmarks:\n  {}\n\n\
+         Examples:\n  \
+         poolbench reproduce spike\n  \
+         poolbench reproduce --quick --runner scripts/jvm/run --url postgres://user:password@localhost/db\n\n\
+         What needs the Java pools or a database is left out without them, and reported as not-run.",
+        names.join("\n  ")
+    )
+}
+
+impl Reproduce {
+    pub fn run(self, contestants: &[Contestant]) -> Ending {
+        let benchmarks = chosen(&self.names)?;
+        let mut session = Session::new(self.options, contestants)?;
+        check_pools(&session, &benchmarks)?;
+        let mut points = Vec::new();
+        for benchmark in &benchmarks {
+            for scenario in benchmark.scenarios.keys() {
+                points.extend(plan(&session, benchmark, scenario)?);
+            }
+        }
+        if benchmarks.iter().any(|it| it.java) && session.options.runner.is_empty() {
+            console::note("The Java pools are left out; add them with --runner scripts/jvm/run.");
+        }
+        let jobs = session.prepare(points)?;
+        let keys = session.overrides.set.iter().map(|set| set.key.clone());
+        let changed = keys.filter(|key| key != "measure.rounds").collect();
+        session.question =
+            Question::Reproduce(Reproduction { benchmarks: benchmarks.clone(), changed });
+        let measured = benchmarks.iter().try_for_each(|it| measure(&mut session, it, &jobs));
+        session.finish(measured)
+    }
+}
+
+fn name_of(file: &builtin::Builtin) -> &'static str {
+    &file.name[FOLDER.len() + 1..]
+}
+
+fn chosen(names: &[String]) -> Result<Vec<Benchmark>, Failure> {
+    let known = || builtin::in_folder(FOLDER).map(|file| name_of(&file));
+    if let Some(name) = names.iter().find(|name| !known().any(|it| it.eq_ignore_ascii_case(name))) {
+        return Err(Failure::usage(unknown_name("benchmark", name, known())));
+    }
+    let is_chosen = |file: &builtin::Builtin| {
+        names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case(name_of(file)))
+    };
+    let read = |file: builtin::Builtin| {
+        let read = Benchmark::deserialize(file.source().document());
+        Benchmark { name: name_of(&file).into(), ..read.expect("built-in benchmarks are valid") }
+    };
+    Ok(builtin::in_folder(FOLDER).filter(is_chosen).map(read).collect())
+}
+
+/// A contestant that `--pools` names may be in only one of the scenarios, so planning cannot tell
+/// it from a misspelling.
+fn check_pools(session: &Session, benchmarks: &[Benchmark]) -> Result<(), Failure> {
+    let mut known: Vec<String> = session.pools().iter().map(|pool| pool.name.clone()).collect();
+    for benchmark in benchmarks {
+        for scenario in benchmark.scenarios.keys() {
+            known.extend(pools_at_hand(session, &benchmark.document(scenario, false)));
+        }
+    }
+    let mut asked = session.overrides.pools.iter().flatten();
+    match asked.find(|name| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
+        Some(name) => {
+            let problem = unknown_name("pool", name, known.iter().map(String::as_str));
+            Err(Failure::usage(format!("--pools: {problem}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn is_hosted(session: &Session, pool: &str) -> bool {
+    session.pools().iter().any(|hosted| hosted.name.eq_ignore_ascii_case(pool))
+}
+
+/// The pool that a contestant of this scenario runs.
+fn library<'a>(document: &'a Value, contestant: &'a str) -> &'a str {
+    document["contestant"][contestant]["pool"].as_str().unwrap_or(contestant)
+}
+
+/// Those of the scenario's contestants that some runner hosts.
+fn pools_at_hand(session: &Session, document: &Value) -> Vec<String> {
+    let listed = document["pools"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    listed.filter(|name| is_hosted(session, library(document, name))).map(Into::into).collect()
+}
+
+/// With `--pools`: the contestants that it names or whose pool it names, and its further pools.
+fn pools_to_run(session: &Session, document: &Value) -> Vec<String> {
+    let mut pools = pools_at_hand(session, document);
+    if let Some(asked) = &session.overrides.pools {
+        let is_asked = |name: &str| asked.iter().any(|asked| asked.eq_ignore_ascii_case(name));
+        pools.retain(|name| is_asked(name) || is_asked(library(document, name)));
+        pools.extend(asked.iter().filter(|name| is_hosted(session, name)).cloned());
+    }
+    pools
+}
+
+/// No points, if its database or all its pools are absent.
+fn plan(session: &Session, benchmark: &Benchmark, scenario: &str) -> Result<Vec<Point>, Failure> {
+    let mut document = benchmark.document(scenario, session.options.quick);
+    // This key is the benchmark's own: it takes the database and its set-up from a built-in.
+    if let Some(name) = document.as_object_mut().and_then(|keys| keys.shift_remove("backend_of")) {
+        let other = name.as_str().and_then(builtin::find).expect("the name of a built-in");
+        document["backend"] = other.source().document()["backend"].clone();
+    }
+    let kind = BackendKind::deserialize(&document["backend"]["kind"]).expect("a kind of backend");
+    let url = session.overrides.url.as_ref().filter(|url| url.kind() == kind);
+    let pools = pools_to_run(session, &document);
+    if pools.is_empty() || (kind.is_real() && url.is_none()) {
+        return Ok(Vec::new());
+    }
+    if let Some(contestants) = document.get_mut("contestant").and_then(Value::as_object_mut) {
+        contestants.retain(|name, _| pools.iter().any(|pool| pool.eq_ignore_ascii_case(name)));
+    }
+    // The file has its own quick form: the usual one would cut windows that have to be long.
+    let overrides = Overrides { pools: Some(pools), quick: false, ..session.overrides.clone() };
+    let source = Source::from_document(&benchmark.point_name(scenario), document);
+    Ok(source.plan(&overrides, session.pools())?)
+}
+
+fn measure(session: &mut Session, benchmark: &Benchmark, all: &[Job]) -> Result<(), Failure> {
+    let is_own = |job: &&Job| job.point.name.starts_with(&benchmark.point_name(""));
+    let jobs: Vec<Job> = all.iter().filter(is_own).cloned().collect();
+    let at_once = if benchmark.side_by_side { most_at_once(&jobs) } else { 1 };
+    session.measure(&jobs, at_once).map(drop)
+}
+
+/// A trial for each pool at each point, if the real database has room for that many.
+fn most_at_once(jobs: &[Job]) -> usize {
+    let room = |job: &Job| {
+        let available = u64::from(job.point.server.as_ref()?.available_connections);
+        Some((available / database::most_connections(&job.point).max(1)) as usize)
+    };
+    let trials = jobs.iter().map(|job| job.point.entrants.len()).sum();
+    jobs.iter().filter_map(room).fold(trials, usize::min).max(1)
+}
