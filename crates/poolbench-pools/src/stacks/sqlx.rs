@@ -5,7 +5,7 @@ use poolbench_backends::{
     Database, DbError, Host, Location, Session, Statement, TlsMode, TransactionBody,
 };
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
-use poolbench_spec::{Prepare, Scalar, Style};
+use poolbench_spec::{Prepare, Query, Scalar, Style, TrialRequest};
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::pool::PoolConnection;
@@ -24,6 +24,19 @@ impl Pool for SqlxPostgres {
     type Lease = Lease;
 
     const STYLE: Style = Style::Tasks;
+
+    /// sqlx parses an unnamed statement in one exchange and executes it in the next. A pooler may
+    /// change the server connection in between, and another client's statement then runs.
+    fn declines(request: &TrialRequest) -> Option<String> {
+        let is_unnamed = |query: &Query| match query.prepare {
+            Prepare::Plain => !query.params.is_empty(),
+            Prepare::EachTime => true,
+            Prepare::Cached => false,
+        };
+        (request.target.as_ref()?.behind_pooler && request.scenario.queries().any(is_unnamed)).then(
+            || "through a pooler, sqlx's unnamed statements can run another client's SQL".into(),
+        )
+    }
 
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let capacity = settings.asked().statement_cache.map(|capacity| capacity as usize);

@@ -280,3 +280,26 @@ fn the_mysql_scenario_finds_its_rows_from_tasks_and_threads() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs PgBouncer"]
+fn no_stack_runs_another_clients_statement_through_a_pooler() {
+    // Either statement fails if it is given the other's parameters.
+    let scenario = r#"
+        backend.kind = "postgres"
+        pool.max_size = 16
+        measure.duration = "300ms"
+        [[request]]
+        steps = [
+            { query = "SELECT $1::int", params = [{ value = 1 }], prepare = "plain" },
+            { query = "SELECT $1::int + $2", params = [{ value = 1 }, { value = 2 }], prepare = "plain" },
+        ]"#;
+    let options = format!("--url '{}' --allow-writes", server("PGBOUNCER"));
+    for row in list(&Sandbox::new().measure(scenario, &options)["rows"]) {
+        if row["pool"] == "sqlx-postgres" {
+            assert_eq!(row["status"], "unsupported", "{row}");
+        } else {
+            assert!(row["status"] == "ok" && row["errors"] == 0, "{row}");
+        }
+    }
+}
