@@ -3,6 +3,7 @@
 
 mod check;
 mod claims;
+mod compare;
 mod estimate;
 mod limits;
 mod ratio;
@@ -20,6 +21,7 @@ pub use check::{Checked, Outcome};
 pub use claims::{
     ClaimComparison, ClaimVerdict, JudgedClaim, figure_unit, measured_figure, points_at,
 };
+pub use compare::{Change, Compared, Comparison, Gate, GateOutcome, Incomparable, Speed};
 pub use estimate::{CONFIDENCE, Estimate, Sample};
 pub use limits::BrokenLimit;
 pub use ratio::{Difference, Metric, PairedRatio, Ratio};

@@ -57,21 +57,18 @@ impl Metric {
         }
     }
 
-    /// Rounds can agree on a percentile only because they share a histogram's bucket, so a
-    /// ratio of percentiles is never known better than to this factor.
+    /// A ratio is never known better than to this factor. Rounds can agree only because they
+    /// share a histogram's bucket, or because the window's edge cuts off the same request.
     pub(crate) fn resolution(self) -> f64 {
         match self {
             Self::LatencyP50 | Self::LatencyP99 | Self::AcquireP99 => 1.01,
-            _ => 1.0,
+            _ => 1.002,
         }
     }
 
     /// The figures of the rounds that both rows have.
     pub(crate) fn pairs(self, row: &Row, against: &Row) -> Vec<(f64, f64)> {
-        let pair = |round: &Round| {
-            let twin = against.rounds.binary_search_by_key(&round.round, |twin| twin.round).ok()?;
-            self.of(round).zip(self.of(&against.rounds[twin]))
-        };
+        let pair = |round: &Round| self.of(round).zip(self.of(against.round(round.round)?));
         row.rounds.iter().filter_map(pair).collect()
     }
 }

@@ -213,6 +213,10 @@ impl Row {
         })
     }
 
+    pub fn round(&self, round: u32) -> Option<&Round> {
+        self.rounds.get(self.rounds.binary_search_by_key(&round, |it| it.round).ok()?)
+    }
+
     pub fn is_ok(&self) -> bool {
         self.status == Status::Ok
     }
@@ -230,6 +234,11 @@ impl Row {
     /// The implementation, without the `@old` of a second build.
     pub fn library(&self) -> &str {
         self.implementation.split('@').next().unwrap_or_default()
+    }
+
+    /// Whether so many requests failed that its p99 may be the time that it takes to fail.
+    pub fn fails_often(&self) -> bool {
+        self.failed_share().is_some_and(|share| share > 0.01)
     }
 
     /// The share of its requests that timed out, failed, were cancelled or were dropped.

@@ -8,9 +8,6 @@ use serde_json::Value;
 use crate::warning::spoils_ranking;
 use crate::{Difference, Metric, Ratio, Row};
 
-/// A pool that fails more of its requests than this has not kept up with its load.
-const TOLERATED_FAILURES: f64 = 0.01;
-
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Standing {
     pub scenario: String,
@@ -90,7 +87,7 @@ fn sets_the_rate(scenario: &Scenario) -> bool {
 }
 
 fn keeps_up(row: &Row) -> bool {
-    !row.backlog_growing && row.failed_share().is_some_and(|share| share <= TOLERATED_FAILURES)
+    !row.backlog_growing && !row.fails_often()
 }
 
 /// Orders rows as their paired ratios do: by geometric mean.

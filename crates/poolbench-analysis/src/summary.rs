@@ -83,6 +83,10 @@ impl Summary {
         &self.rows[start..self.rows.partition_point(|row| row.point <= point)]
     }
 
+    pub fn standing(&self, point: usize) -> Option<&Standing> {
+        self.standings.get(self.standings.binary_search_by_key(&point, |it| it.point).ok()?)
+    }
+
     pub fn row(&self, point: usize, pool: &str) -> Option<&Row> {
         self.rows_at(point).iter().find(|row| row.id.pool == pool)
     }

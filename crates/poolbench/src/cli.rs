@@ -31,6 +31,7 @@ pub(crate) enum Verb {
     Check(verbs::check::CheckPools),
     Reproduce(verbs::reproduce::Reproduce),
     Report(verbs::report::Render),
+    Compare(verbs::compare::Compare),
     New(verbs::new::New),
     /// Print the JSON Schema of scenario files, for an editor
     Schema,
@@ -52,6 +53,7 @@ impl Verb {
             Self::Check(check) => check.run(contestants),
             Self::Reproduce(reproduce) => reproduce.run(contestants),
             Self::Report(report) => report.run(),
+            Self::Compare(compare) => compare.run(),
             Self::New(new) => new.run(),
             Self::Schema => verbs::schema::run(),
             Self::Completions(completions) => completions.run(),

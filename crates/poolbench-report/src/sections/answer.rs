@@ -6,8 +6,10 @@ use poolbench_analysis::{WarningKind, counted, listed};
 use super::{Group, Outline, Part, View, verdict};
 use crate::{Block, InTerminal, Section};
 
-/// A scenario with more points than this gets a tally in place of a sentence for each.
-const MOST_VERDICTS: usize = 6;
+/// A scenario with more points than this leads with a tally.
+const MOST_LEADS: usize = 2;
+/// With more than this, the tally is all that it gets.
+const MOST_VERDICTS: usize = 8;
 const MOST_BROKEN_LIMITS: usize = 20;
 
 pub(super) fn outline(view: &View) -> Outline {
@@ -28,8 +30,13 @@ pub(super) fn outline(view: &View) -> Outline {
 }
 
 fn verdicts(group: &Group, needs_name: bool) -> Vec<Block> {
-    if group.points.len() > MOST_VERDICTS {
-        return vec![Block::Lead(tally(group))];
+    if group.points.len() > MOST_LEADS {
+        let each = group
+            .points
+            .iter()
+            .map(|&at| format!("With {}: {}", at.params(), verdict::in_full(at)));
+        let bullets = (group.points.len() <= MOST_VERDICTS).then(|| Block::Bullets(each.collect()));
+        return [Block::Lead(tally(group))].into_iter().chain(bullets).collect();
     }
     let each = group.points.iter().flat_map(|&at| {
         let place = match at.params() {

@@ -90,9 +90,9 @@ fn statements(group: &Group) -> Option<String> {
         format!(" Prepares, at {prepares}, are the cost of the driver and its statement cache.")
     });
     Some(format!(
-        "Acquiring a connection took {share} of the mean request. That part, queueing included, \
-         and any pings are the pool's; the rest is the driver's, the database's and the \
-         application's.{}{}",
+        "Acquiring a connection took {share} of the mean request. That wait, which depends mostly \
+         on the pool's size, and any pings are the pool's cost; the rest is the driver's, the \
+         database's and the application's.{}{}",
         trips.unwrap_or_default(),
         prepares.unwrap_or_default()
     ))

@@ -4,6 +4,7 @@ mod answer;
 mod appendix;
 mod checks;
 mod claims;
+mod comparison;
 mod costs;
 mod latency;
 mod load;
@@ -20,6 +21,7 @@ mod view;
 use poolbench_analysis::{WarningKind, listed};
 use poolbench_spec::Question;
 
+pub use comparison::comparison;
 pub(crate) use view::{Group, View};
 
 use crate::{Block, Document, InTerminal, Section};

@@ -43,21 +43,21 @@ pub(super) fn section(view: &View) -> Section {
 }
 
 /// By the figure that ranks the point, and by the tail.
-pub(super) fn duels(at: At<'_>) -> Vec<Duel<'_>> {
+pub(super) fn duels<'a>(at: At<'a>) -> Vec<Duel<'a>> {
     let sound = || {
         let rows = at.rows.iter().filter(|row| row.is_ok() && !row.is_reference());
         rows.filter(|row| !at.standing.unranked.contains(&row.id.pool))
     };
     let metrics: IndexSet<Metric> = [at.standing.metric, Metric::LatencyP99].into();
-    let duel = |bag, metric: Metric| {
+    let duel = |bag: &'a Row, metric: Metric| {
         let sign = if metric.more_is_better() { -1.0 } else { 1.0 };
-        // A pool that fails its requests early has a short tail, and is no match.
-        let rivals =
-            sound().filter(|it| !it.is_bag() && !at.standing.fell_behind.contains(&it.id.pool));
+        // A pool that fails its requests early has a short tail, which is no merit.
+        let is_match = |row: &Row| metric.more_is_better() || !row.fails_often();
+        let rivals = sound().filter(|row| !row.is_bag() && is_match(row));
         let rivals = rivals.filter_map(|rival| Some((rival, sign * metric.overall(rival)?)));
         let (rival, _) = rivals.min_by(|one, other| one.1.total_cmp(&other.1))?;
         let mut ratio = Ratio::between(bag, rival, metric)?;
-        if at.standing.fell_behind.contains(&bag.id.pool) {
+        if !is_match(bag) {
             ratio.verdict = Difference::Worse;
         }
         Some(Duel { bag, rival, ratio })

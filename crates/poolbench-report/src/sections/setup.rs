@@ -1,10 +1,11 @@
 //! What a scenario did, and with which settings.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_analysis::{Unit, counted, listed};
+use poolbench_analysis::{Row, Unit, counted, listed};
 use poolbench_spec::{BackendKind, Baseline, Point, Scenario};
 
 use super::Group;
+use crate::text::names;
 use crate::{Block, Cell, Section, Table};
 
 pub(super) fn introduction(group: &Group) -> Vec<Block> {
@@ -93,30 +94,37 @@ fn rounds(point: &Point) -> Option<String> {
 
 /// Each pool's version and the settings that it really ran with, and the SQL.
 pub(super) fn settings(group: &Group) -> Section {
-    let mut pools: IndexMap<&str, (String, IndexMap<&str, IndexSet<&str>>)> = IndexMap::new();
-    for row in group.rows() {
-        let source = row.source.as_ref().map(|source| format!("({source})"));
-        let version: Vec<String> = [row.version.clone(), source].into_iter().flatten().collect();
-        let (_, settings) =
-            pools.entry(&row.id.pool).or_insert((version.join(" "), IndexMap::new()));
-        for (key, value) in &row.settings {
-            settings.entry(key).or_default().insert(value);
-        }
-    }
-    let lines = pools.into_iter().map(|(pool, (version, settings))| {
-        let settings = settings
-            .into_iter()
-            .map(|(key, values)| format!("{key} = {}", Vec::from_iter(values).join(" / ")));
-        vec![
-            Cell::pool(pool),
-            Cell::text(version),
-            Cell::text(settings.collect::<Vec<_>>().join(", ")),
-        ]
+    let mut pools: IndexMap<&str, Vec<&Row>> = IndexMap::new();
+    group.rows().for_each(|row| pools.entry(&row.id.pool).or_default().push(row));
+    let settings: Vec<IndexSet<String>> = pools.values().map(|rows| effective(rows)).collect();
+    let built = || settings.iter().filter(|settings| !settings.is_empty());
+    let is_shared = |setting: &&String| pools.len() > 1 && built().all(|it| it.contains(*setting));
+    let shared: Vec<&str> =
+        built().take(1).flatten().filter(is_shared).map(String::as_str).collect();
+
+    let lines = pools.iter().zip(&settings).map(|((&pool, rows), settings)| {
+        let own: Vec<&str> =
+            settings.iter().filter(|it| !is_shared(it)).map(String::as_str).collect();
+        let [version, source] =
+            [&rows[0].version, &rows[0].source].map(|it| it.clone().unwrap_or_default());
+        vec![Cell::pool(pool), Cell::text(version), Cell::text(source), Cell::text(own.join(", "))]
     });
-    let table =
-        Table::new(["Pool", "Version", "Effective settings"], lines).without_blank_columns();
+    let table = Table::new(["Pool", "Version", "Source", "Its own settings"], lines);
+    let shared = (!shared.is_empty()).then(|| format!("Every pool ran with {}.", names(shared)));
     let queries = group.points.iter().flat_map(|at| at.point.scenario.queries());
     let sql: IndexSet<&str> = queries.map(|query| query.sql.trim()).collect();
-    let sql = sql.into_iter().map(|sql| Block::Code(sql.into()));
-    Section::new("Settings", [Block::Table(table)].into_iter().chain(sql))
+    let blocks = (shared.map(Block::Text).into_iter())
+        .chain([Block::Table(table.without_blank_columns())])
+        .chain(sql.into_iter().map(|sql| Block::Code(sql.into())));
+    Section::new("Settings", blocks)
+}
+
+/// `key=value` for each setting of one pool, with every value that the matrix gave it.
+fn effective(rows: &[&Row]) -> IndexSet<String> {
+    let mut settings: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
+    for (key, value) in rows.iter().flat_map(|row| &row.settings) {
+        settings.entry(key).or_default().insert(value);
+    }
+    let text = |(key, values)| format!("{key}={}", Vec::from_iter(values).join(" / "));
+    settings.into_iter().map(text).collect()
 }

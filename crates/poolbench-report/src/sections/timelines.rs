@@ -73,7 +73,7 @@ impl Track {
                 let served = series("", own, Shape::Area, |it| Some(it.per_second));
                 let has_failures = timeline.moments.iter().any(|it| it.failed_per_second > 0.0);
                 let failed = has_failures.then(|| {
-                    series("failures", Colour::TEXT, Shape::Area, |it| Some(it.failed_per_second))
+                    series("failures", Colour::MUTED, Shape::Area, |it| Some(it.failed_per_second))
                 });
                 [served].into_iter().chain(failed).collect()
             }

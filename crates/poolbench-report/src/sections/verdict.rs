@@ -7,6 +7,9 @@ use crate::text::{self, names};
 
 /// A tail that is longer by less than this is left to the table.
 const NOTABLE_TAIL: f64 = 1.5;
+const STARVED_SHARE: f64 = 0.05;
+/// With fewer requests for each client, chance alone can leave one with none.
+const ENOUGH_TURNS: f64 = 20.0;
 
 pub(super) fn headline(at: At) -> String {
     let standing = at.standing;
@@ -34,12 +37,17 @@ pub(super) fn headline(at: At) -> String {
             format!("`{pool}` led with {figure}, but one round cannot tell that from chance.")
         }
         Some(_) => format!(
-            "There is no clear difference in {} between `{pool}`, which led with {figure}, and \
-             {rivals}.",
-            standing.metric.name()
+            "There is no clear difference in {}: `{pool}` led with {figure}, but {rivals} {} \
+             within the noise.",
+            standing.metric.name(),
+            if level.len() == 1 { "is" } else { "are" }
         ),
     };
     overload(at, leader).map_or(finding.clone(), |overload| format!("{overload} {finding}"))
+}
+
+pub(super) fn in_full(at: At) -> String {
+    [vec![headline(at)], details(at)].concat().join(" ")
 }
 
 /// What else a reader should take away.
@@ -53,6 +61,7 @@ pub(super) fn details(at: At) -> Vec<String> {
         last_place(at),
         left_out(&standing.fell_behind, "failed requests or fell behind."),
         tails(at),
+        starvation(at),
         recovery(at),
         without_a_pool(at),
         left_out(&standing.unranked, "could not be ranked."),
@@ -103,8 +112,10 @@ fn last_place(at: At) -> Option<String> {
 /// Pools with the same throughput can treat their slowest requests very differently.
 fn tails(at: At) -> Option<String> {
     let p99 = |row: &Row| row.latency_ns.map(|times| times.p99);
-    let rows =
-        || at.standing.ranked().filter_map(|pool| at.row(pool)).filter(|it| p99(it).is_some());
+    let rows = || {
+        let rows = at.standing.ranked().filter_map(|pool| at.row(pool));
+        rows.filter(|row| p99(row).is_some() && !row.fails_often())
+    };
     let (best, worst) = (rows().min_by_key(|it| p99(it))?, rows().max_by_key(|it| p99(it))?);
     let ratio = Ratio::between(worst, best, Metric::LatencyP99)?;
     let is_notable = ratio.verdict == Difference::Worse && ratio.ratio?.value >= NOTABLE_TAIL;
@@ -113,6 +124,21 @@ fn tails(at: At) -> Option<String> {
     };
     (is_notable && at.standing.metric == Metric::PerSecond)
         .then(|| format!("The p99 latency ran from {} to {}.", end(best), end(worst)))
+}
+
+/// Too few requests starve to show in a percentile.
+fn starvation(at: At) -> Option<String> {
+    let clients = f64::from(at.point.scenario.load.closed_clients()?);
+    let starves = |row: &&Row| {
+        let turns =
+            row.counts.map_or(0.0, |it| it.completed as f64 / row.rounds.len() as f64 / clients);
+        turns >= ENOUGH_TURNS && row.least_served_share.is_some_and(|share| share < STARVED_SHARE)
+    };
+    let rows = at.standing.ranked().filter_map(|pool| at.row(pool)).filter(starves);
+    let pools = names(rows.map(|row| &row.id.pool));
+    let share = Unit::Share.format(STARVED_SHARE);
+    (!pools.is_empty())
+        .then(|| format!("With {pools}, some client got under {share} of a fair share."))
 }
 
 fn recovery(at: At) -> Option<String> {

@@ -3,6 +3,7 @@
 mod bad_input;
 mod checks;
 mod closed_loop;
+mod compare;
 mod fan_out;
 mod fleet;
 mod housekeeping;

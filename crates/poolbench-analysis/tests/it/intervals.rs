@@ -1,0 +1,94 @@
+//! Intervals cover the truth as often as they claim.
+
+use poolbench_analysis::{Difference, Estimate, Sample, Summary};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use crate::fixture::rates;
+
+const RUNS: usize = 2000;
+
+fn covers(estimate: Estimate, truth: f64) -> bool {
+    let (low, high) = estimate.interval().unwrap();
+    (low..=high).contains(&truth)
+}
+
+#[test]
+fn rates_and_paired_ratios_are_covered_95_times_in_100() {
+    let mut rng = StdRng::seed_from_u64(7);
+    for rounds in [3, 5, 10] {
+        let mut result = rates(&[("a", &vec![0; rounds]), ("b", &vec![0; rounds])]);
+        let (mut rates_covered, mut ratios_covered) = (0, 0);
+        for _ in 0..RUNS {
+            for pair in result.trials.chunks_mut(2) {
+                let mut noise = |size: f64| 1.0 + size * rng.sample::<f64, _>(StandardNormal);
+                // The machine's mood is shared by the trials of a round.
+                let mood = noise(0.15);
+                for (trial, rate) in pair.iter_mut().zip([2e6, 1e6]) {
+                    let counts = &mut trial.answer.measurement.as_mut().unwrap().counts;
+                    counts.completed = (rate * mood * noise(0.05)) as u64;
+                }
+            }
+            let summary = Summary::of(&result);
+            rates_covered += usize::from(covers(summary.rows[0].per_second.unwrap(), 2e6));
+            ratios_covered += usize::from(covers(summary.ratios[0].ratio.ratio.unwrap(), 2.0));
+        }
+        let shares = [rates_covered, ratios_covered].map(|covered| covered as f64 / RUNS as f64);
+        println!("{rounds} rounds: {shares:?} of rates and ratios covered");
+        assert!(shares.iter().all(|share| (0.935..0.965).contains(share)), "{rounds}: {shares:?}");
+    }
+}
+
+#[test]
+fn an_interval_agrees_with_a_table_of_t() {
+    // The standard error is the root of a half, and t is 2.776 at four degrees of freedom.
+    let (low, high) = Estimate::mean([1.0, 2.0, 3.0, 4.0, 5.0]).unwrap().interval().unwrap();
+    assert!((low - 1.037).abs() < 1e-3 && (high - 4.963).abs() < 1e-3, "{low} {high}");
+}
+
+#[test]
+fn welch_s_freedom_is_that_of_the_noisier_sample_or_of_both() {
+    let noisy = Sample::of([0.0, 10.0, 20.0]).unwrap();
+    let steady = Sample::of([5.0; 9]).unwrap();
+    assert!((noisy.minus(steady).freedom - 2.0).abs() < 1e-9);
+    assert!((noisy.minus(noisy).freedom - 4.0).abs() < 1e-9);
+}
+
+#[test]
+fn pairing_sees_through_drift_that_is_larger_than_the_difference() {
+    let summary = Summary::of(&rates(&[("a", &[1100, 2210, 1640]), ("b", &[1000, 2000, 1500])]));
+    assert_eq!(summary.ratios[0].ratio.verdict, Difference::Better);
+}
+
+#[test]
+fn one_round_has_a_ratio_but_no_interval_or_verdict() {
+    let summary = Summary::of(&rates(&[("a", &[300]), ("b", &[100])]));
+    let ratio = summary.ratios[0].ratio;
+    assert!((ratio.ratio.unwrap().value - 3.0).abs() < 1e-9);
+    assert_eq!((ratio.ratio.unwrap().interval(), ratio.verdict), (None, Difference::TooFewRounds));
+    assert_eq!(summary.rows[0].per_second, Some(Estimate::bare(300.0)));
+}
+
+#[test]
+fn a_rate_of_zero_is_compared_without_logarithms() {
+    let summary =
+        Summary::of(&rates(&[("a", &[100, 101, 99]), ("b", &[0, 0, 0]), ("c", &[0, 3, 0])]));
+    let found: Vec<_> =
+        summary.ratios.iter().map(|it| (it.ratio.ratio, it.ratio.verdict)).collect();
+    assert_eq!(
+        found,
+        [
+            (None, Difference::Better),
+            (Some(Estimate::bare(100.0)), Difference::Better),
+            (Some(Estimate::bare(0.0)), Difference::NoClearDifference),
+        ]
+    );
+    assert_eq!(summary.rows[2].per_second.unwrap().low, Some(0.0));
+}
+
+#[test]
+fn a_steady_gap_of_one_request_is_no_clear_difference() {
+    let summary = Summary::of(&rates(&[("a", &[2001, 2001, 2001]), ("b", &[2000, 2000, 2000])]));
+    assert_eq!(summary.ratios[0].ratio.verdict, Difference::NoClearDifference);
+}

@@ -1,0 +1,7 @@
+mod browser;
+mod files;
+#[path = "../../../poolbench-analysis/tests/it/fixture.rs"]
+mod fixture;
+mod hostile_text;
+mod showcase;
+mod wording;

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use poolbench_analysis::{Comparison, Gate, GateOutcome, Metric};
+
+use crate::failure::{self, Ending, Failure};
+use crate::{console, saved};
+
+const EXAMPLES: &str = "\
+Examples:
+  poolbench compare results/main results/branch --anchor bb8
+  poolbench run cycle --runner old=./poolbench-main --pools bag,bag@old --out both
+  poolbench compare both --threshold 10%
+
+Exit status: 0 passed, 1 failed, 2 they cannot be compared, 3 undecided.";
+
+/// The regression gate: judge a new result against an old one
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Compare {
+    /// The old result; or, alone, one in which pools ran beside their namesakes with @old
+    old: PathBuf,
+    /// The new result
+    new: Option<PathBuf>,
+    /// The loss of speed that is allowed
+    #[arg(long, default_value = "5%", value_name = "PERCENT", value_parser = share)]
+    threshold: f64,
+    /// Pools that are unchanged. The others are judged by their speed relative to these, which
+    /// takes out the machine's drift between the runs
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "new")]
+    anchor: Vec<String>,
+    /// The figure to judge [default: throughput; p99 where the scenario sets the rate]
+    #[arg(long)]
+    metric: Option<Figure>,
+    /// Also write the comparison as Markdown, for a pull request or a job summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Print the comparison as JSON, in place of the tables
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Figure {
+    Throughput,
+    P50,
+    P99,
+}
+
+impl Compare {
+    pub fn run(self) -> Ending {
+        let metric = self.metric.map(|figure| match figure {
+            Figure::Throughput => Metric::PerSecond,
+            Figure::P50 => Metric::LatencyP50,
+            Figure::P99 => Metric::LatencyP99,
+        });
+        let gate = Gate { threshold: self.threshold, anchors: self.anchor, metric };
+        let old = saved::read(&self.old)?;
+        let comparison = match &self.new {
+            Some(new) => Comparison::across(&old, &saved::read(new)?, &gate),
+            None => Comparison::interleaved(&old, &gate),
+        };
+        let comparison = comparison.map_err(Failure::usage)?;
+
+        let document = poolbench_report::comparison(&comparison);
+        if self.json {
+            console::print(format_args!("{:#}", serde_json::json!(comparison)))?;
+        } else {
+            console::print(document.terminal(console::wants_colour()).trim_end())?;
+        }
+        if let Some(file) = &self.markdown {
+            let written = document.write_markdown(file, "");
+            written.map_err(|error| Failure::incomplete(format!("cannot write {error}")))?;
+        }
+        Ok(match comparison.outcome {
+            GateOutcome::Pass => ExitCode::SUCCESS,
+            GateOutcome::Fail => failure::GATE_FAILED.into(),
+            GateOutcome::Undecided => failure::INCOMPLETE.into(),
+        })
+    }
+}
+
+/// A bare number is refused, since 0.5 could be half of the speed or half a percent of it.
+fn share(text: &str) -> Result<f64, String> {
+    let percent =
+        text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = percent.filter(|&percent| percent > 0.0 && percent < 100.0);
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or("write a percentage between 0 and 100, such as 5%".into())
+}
