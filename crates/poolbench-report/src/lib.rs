@@ -13,6 +13,6 @@ mod views;
 
 pub use document::{Block, Document, InTerminal, Section};
 pub use report::{RESULT_FILE, Report};
-pub use sections::comparison;
+pub use sections::{comparison, reference};
 pub use table::{Cell, Table, Tone};
 pub use views::WriteError;

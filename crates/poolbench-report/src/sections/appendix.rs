@@ -36,9 +36,13 @@ pub(super) fn section(view: &View) -> Section {
         Block::Text("This command repeats it:".into()),
         Block::Code(header.command.clone()),
         Block::Table(machine(view)),
-        Block::Bullets(METHOD.map(Into::into).into()),
+        method(),
     ];
     Section::new("About this run", blocks)
+}
+
+pub(super) fn method() -> Block {
+    Block::Bullets(METHOD.map(Into::into).into())
 }
 
 pub(super) fn machine(view: &View) -> Table {

@@ -10,6 +10,7 @@ mod latency;
 mod load;
 mod map;
 mod own_pool;
+mod reference;
 mod results;
 mod setup;
 mod sweep;
@@ -22,6 +23,7 @@ use poolbench_analysis::{WarningKind, listed};
 use poolbench_spec::Question;
 
 pub use comparison::comparison;
+pub use reference::reference;
 pub(crate) use view::{Group, View};
 
 use crate::{Block, Document, InTerminal, Section};

@@ -22,12 +22,7 @@ pub(super) struct Duel<'a> {
 }
 
 pub(super) fn section(view: &View) -> Section {
-    let tuned = view.points().filter(|at| at.point.scenario.bag_tuned);
-    let tuned: IndexSet<&str> = tuned.map(|at| at.point.name.as_str()).collect();
-    let tuned = (!tuned.is_empty()).then(|| match view.summary.checks {
-        Some(_) => "It was built to pass these checks.".into(),
-        None => format!("It was tuned on {}.", listed(tuned)),
-    });
+    let tuned = tuning(view.points());
     let is_run = view.result.header.question == poolbench_spec::Question::Run;
     let mut duels: Vec<Duel> = view.points().filter(|_| is_run).flat_map(duels).collect();
     duels.sort_by_key(|duel| duel.ratio.verdict != Difference::Worse);
@@ -40,6 +35,12 @@ pub(super) fn section(view: &View) -> Section {
         blocks.push(Block::PageOnly(vec![Block::Table(table)]));
     }
     Section::new("Our own pool", blocks).in_terminal(InTerminal::Last)
+}
+
+pub(super) fn tuning<'a>(points: impl Iterator<Item = At<'a>>) -> Option<String> {
+    let tuned = points.filter(|at| at.point.scenario.bag_tuned);
+    let tuned: IndexSet<&str> = tuned.map(|at| at.point.name.as_str()).collect();
+    (!tuned.is_empty()).then(|| format!("It was tuned on {}.", listed(tuned)))
 }
 
 /// By the figure that ranks the point, and by the tail.

@@ -110,7 +110,7 @@ fn last_place(at: At) -> Option<String> {
 }
 
 /// Pools with the same throughput can treat their slowest requests very differently.
-fn tails(at: At) -> Option<String> {
+pub(super) fn tails(at: At) -> Option<String> {
     let p99 = |row: &Row| row.latency_ns.map(|times| times.p99);
     let rows = || {
         let rows = at.standing.ranked().filter_map(|pool| at.row(pool));
@@ -127,7 +127,7 @@ fn tails(at: At) -> Option<String> {
 }
 
 /// Too few requests starve to show in a percentile.
-fn starvation(at: At) -> Option<String> {
+pub(super) fn starvation(at: At) -> Option<String> {
     let clients = f64::from(at.point.scenario.load.closed_clients()?);
     let starves = |row: &&Row| {
         let turns =

@@ -1,0 +1,67 @@
+//! What `scripts/report` needs besides poolbench itself.
+//!
+//! `keep RUN PART` saves what the reports need of the result in the folder RUN into the folder
+//! PART. `render FILE DIR` writes FILE from the parts in DIR, a path from FILE's own folder.
+
+use std::path::Path;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+use poolbench_report::RESULT_FILE;
+use poolbench_spec::{Question, RunResult};
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["keep", run, part] => keep(run.as_ref(), part.as_ref()),
+        ["render", file, dir] => render(file.as_ref(), dir),
+        _ => bail!("usage: reference_report keep RUN PART | render FILE DIR"),
+    }
+}
+
+fn read(dir: &Path) -> Result<RunResult> {
+    let file = dir.join(RESULT_FILE);
+    let read = || anyhow::Ok(RunResult::from_json(&fs::read_to_string(&file)?)?);
+    read().with_context(|| format!("cannot read {}", file.display()))
+}
+
+fn keep(run: &Path, part: &Path) -> Result<()> {
+    let mut result = read(run)?;
+    let RunResult { header, points, trials, .. } = &mut result;
+    let entrants = || points.iter().flat_map(|point| &point.entrants);
+    header.pools.retain(|pool| entrants().any(|entrant| entrant.pool == pool.name));
+
+    // Time series are most of a result, and say nothing of a steady load.
+    let is_check = matches!(header.question, Question::Check { .. });
+    for trial in trials {
+        let scenario = &points[trial.point].scenario;
+        let is_eventful = is_check || scenario.has_timeline() || scenario.measure.step.is_some();
+        if let Some(measured) = trial.answer.measurement.as_mut().filter(|_| !is_eventful) {
+            measured.series = None;
+        }
+    }
+
+    // The message of a panic names its source file.
+    let mut json = serde_json::to_string(&result)?;
+    for (dir, short) in [(Some(env::current_dir()?), "./"), (env::home_dir(), "~/")] {
+        if let Some(dir) = dir.filter(|dir| dir.parent().is_some()) {
+            json = json.replace(&format!("{}/", dir.display()), short);
+        }
+    }
+    fs::create_dir_all(part)?;
+    Ok(fs::write(part.join(RESULT_FILE), json + "\n")?)
+}
+
+fn render(file: &Path, dir: &str) -> Result<()> {
+    let mut parts = Vec::new();
+    for entry in
+        fs::read_dir(file.with_file_name(dir)).with_context(|| format!("no results in {dir}"))?
+    {
+        let entry = entry?;
+        if entry.path().join(RESULT_FILE).exists() {
+            parts.push((entry.file_name().to_string_lossy().into_owned(), read(&entry.path())?));
+        }
+    }
+    parts.sort_by(|(one, _), (other, _)| one.cmp(other));
+    Ok(poolbench_report::reference(&parts).write_markdown(file, &format!("{dir}/charts/"))?)
+}
