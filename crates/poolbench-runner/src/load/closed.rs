@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::sync::atomic::Ordering;
 
-use poolbench_spec::{MAX_REQUEST_KINDS, Style};
+use poolbench_spec::MAX_REQUEST_KINDS;
 use rand::RngExt;
 
 use super::borrow::Held;
@@ -42,6 +42,7 @@ async fn unclocked<P: Pool>(
 ) {
     let stage = context.stage;
     let bare_cycle = stage.mix.bare_cycle().filter(|_| !stage.scenario.load.keep_connection);
+    let mut borrows = true;
     let mut by_kind = [0_u64; MAX_REQUEST_KINDS];
     context.timed = false;
     'pass: while matches!(stage.phase(), Phase::WarmUp | Phase::Count) {
@@ -57,6 +58,7 @@ async fn unclocked<P: Pool>(
                 },
                 None => {
                     let kind = stage.mix.pick(0, &mut context.rng).expect("an unchanging mix");
+                    borrows = held.is_none();
                     let outcome = perform(&kind.program, || pool.acquire(), held, context).await;
                     request::release(stage, held, &outcome);
                     (kind.index, outcome)
@@ -72,13 +74,13 @@ async fn unclocked<P: Pool>(
                 }
                 (Phase::WarmUp, _) => {}
                 (Phase::Timed | Phase::Stop, outcome) => {
-                    end_unclocked(client, kind, outcome, context);
+                    end_unclocked(client, kind, borrows, outcome, context);
                     break 'pass;
                 }
             }
         }
         client.in_unclocked_request.store(false, Ordering::Relaxed);
-        if P::STYLE == Style::Tasks {
+        if stage.yields {
             stage.executor.yield_now().await;
         }
     }
@@ -89,10 +91,16 @@ async fn unclocked<P: Pool>(
 /// The last request of the first pass has waited at least since the second began. Without this
 /// record, a client that starves through the whole second pass would leave no trace.
 #[cold]
-fn end_unclocked(client: &ClientState, kind: usize, outcome: Outcome, context: &Context) {
+fn end_unclocked(
+    client: &ClientState,
+    kind: usize,
+    borrowed: bool,
+    outcome: Outcome,
+    context: &Context,
+) {
     let stage = context.stage;
     let window = stage.window();
-    if !stage.scenario.load.keep_connection {
+    if borrowed {
         stage.records.recorder().wait(window, window.opens, stage.clock.now(), outcome.is_ok());
     }
     client.in_unclocked_request.store(false, Ordering::Relaxed);
@@ -134,7 +142,7 @@ async fn timed<P: Pool>(
         if thinks {
             stage.sleep(load.think.sample(&mut context.rng)).await;
         }
-        if P::STYLE == Style::Tasks && made % REQUESTS_PER_YIELD == 0 {
+        if stage.yields && made % REQUESTS_PER_YIELD == 0 {
             stage.executor.yield_now().await;
         }
     }

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use poolbench_backends::delay;
-use poolbench_spec::{Scenario, TrialRequest};
+use poolbench_spec::{Scenario, Style, TrialRequest};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use tokio::sync::{Barrier, SetOnce};
 
 use super::Executor;
 use super::erased::AnyPool;
+use super::executor::or_cores;
 use super::fan_out::Workers;
 use super::mix::Mix;
 use crate::record::{Clock, Nanos, Records, Window};
@@ -47,6 +48,9 @@ pub(crate) struct Stage {
     pub(super) workers: Workers,
     pub(super) barrier: Barrier,
     pub(super) instance: u32,
+    /// Whether clients must take turns. With a worker to spare nothing waits for one, and a yield
+    /// would only wake that worker, at a cost that shows beside a fast pool.
+    pub(super) yields: bool,
     seed: u64,
     phase: AtomicU8,
     begun: SetOnce<()>,
@@ -75,6 +79,7 @@ impl Stage {
             workers: Workers::start(load, executor)?,
             barrier: Barrier::new(clients),
             instance: request.instance,
+            yields: executor.style() == Style::Tasks && clients >= or_cores(load.threads),
             seed: request.seed,
             phase: AtomicU8::new(Phase::WarmUp as u8),
             begun: SetOnce::new(),
@@ -143,8 +148,7 @@ impl Stage {
     /// Sleeps on a thread that is no client.
     pub fn block_until(&self, time: Nanos) {
         while self.clock.now() < time {
-            let style = poolbench_spec::Style::Threads;
-            poolbench_backends::now(delay::sleep_until(style, self.clock.instant(time)));
+            poolbench_backends::now(delay::sleep_until(Style::Threads, self.clock.instant(time)));
         }
     }
 }

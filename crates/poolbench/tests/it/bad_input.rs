@@ -31,11 +31,9 @@ fn input_past_a_limit_is_refused() {
 
 #[test]
 fn a_real_backend_needs_a_url_and_takes_no_ambient_one() {
-    let mut command = Sandbox::new().command("run postgres-select");
-    command
-        .current_dir("/")
-        .env("DATABASE_URL", "postgres://127.0.0.1:1/db")
-        .env("PGHOST", "127.0.0.1");
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("run postgres-select");
+    command.env("DATABASE_URL", "postgres://127.0.0.1:1/db").env("PGHOST", "127.0.0.1");
     crate::support::Ran::from(command.output().unwrap()).exits(2).says("--url");
 }
 

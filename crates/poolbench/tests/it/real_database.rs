@@ -137,7 +137,7 @@ fn built_in_scenarios_leave_all_but_their_own_schema_unchanged() {
         let listing = "
             SELECT string_agg(line, ',' ORDER BY line) FROM (
               SELECT nspname FROM pg_namespace WHERE nspname <> 'poolbench'
-              UNION ALL SELECT oid::regclass::text FROM pg_class WHERE relnamespace::regnamespace::text NOT IN ('poolbench', 'pg_toast')
+              UNION ALL SELECT relname FROM pg_class WHERE relnamespace::regnamespace::text NOT IN ('poolbench', 'pg_toast')
               UNION ALL SELECT proname FROM pg_proc WHERE pronamespace::regnamespace::text <> 'poolbench'
               UNION ALL SELECT extname FROM pg_extension
               UNION ALL SELECT users::text FROM public.users) AS all_objects (line)";
