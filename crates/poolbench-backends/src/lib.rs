@@ -31,3 +31,4 @@ pub use location::{Host, Location, TlsMode};
 pub use meter::{Meter, Reading};
 pub use null::{Null, NullConnection};
 pub use proxy::Proxy;
+pub use sql::Boundary;

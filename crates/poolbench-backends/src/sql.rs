@@ -1,14 +1,14 @@
 //! Tells from its first words whether SQL begins or ends a transaction.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Boundary {
+pub enum Boundary {
     Begin,
     End,
 }
 
 impl Boundary {
     #[inline]
-    pub(crate) fn of(sql: &str) -> Option<Self> {
+    pub fn of(sql: &str) -> Option<Self> {
         // This is on the null backend's path: rule out the usual statements at once.
         match sql.as_bytes() {
             [b'S' | b's', b'E' | b'e', ..] | [b'I' | b'i' | b'U' | b'u' | b'D' | b'd', ..] => None,

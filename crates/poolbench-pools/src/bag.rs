@@ -9,7 +9,7 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::{NativeKind, Span, Style, Validate};
 
 use crate::manager::Manager;
-use crate::setup::{Builder, note_duration};
+use crate::setup::{Builder, note_duration, wait_for_fill};
 
 pub struct Bag<B: Backend>(bagpool::Pool<Manager<B>>);
 
@@ -20,7 +20,7 @@ impl<B: Backend> Pool for Bag<B> {
     const STYLE: Style = Style::Tasks;
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
-        build(Manager::new(backend), settings).await.map(Self)
+        build(Manager::new(backend), settings).map(Self)
     }
 
     #[inline]
@@ -70,12 +70,7 @@ impl<B: Backend> Pool for BlockingBag<B> {
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
         let manager = Blocking::new(OnThreads(Manager::new(backend)))?;
-        let pool = configure(manager, settings).build_blocking()?;
-        note(&pool, settings);
-        if pool.status().min_idle > 0 {
-            pool.ready_blocking()?;
-        }
-        Ok(Self(pool))
+        Ok(Self(started(configure(manager, settings).build_blocking()?, settings)))
     }
 
     #[inline]
@@ -139,17 +134,11 @@ pub fn declare_natives(contestant: Contestant) -> Contestant {
         .native("max_backoff", NativeKind::Duration)
 }
 
-pub async fn build<M: bagpool::Manager>(
+pub fn build<M: bagpool::Manager>(
     manager: M,
     settings: &mut Settings,
 ) -> Result<bagpool::Pool<M>, BuildError> {
-    let pool = configure(manager, settings).build()?;
-    note(&pool, settings);
-    // `ready` opens a connection even if the pool is meant to start empty.
-    if pool.status().min_idle > 0 {
-        pool.ready().await?;
-    }
-    Ok(pool)
+    Ok(started(configure(manager, settings).build()?, settings))
 }
 
 fn configure<M: bagpool::Manager>(manager: M, settings: &mut Settings) -> bagpool::Builder<M> {
@@ -176,7 +165,11 @@ fn configure<M: bagpool::Manager>(manager: M, settings: &mut Settings) -> bagpoo
         .given(settings.native_duration("max_backoff"), Bag::max_backoff)
 }
 
-fn note<M: bagpool::Manager>(pool: &bagpool::Pool<M>, settings: &mut Settings) {
+/// Notes the pool's settings, and lets it fill.
+fn started<M: bagpool::Manager>(
+    pool: bagpool::Pool<M>,
+    settings: &mut Settings,
+) -> bagpool::Pool<M> {
     let (status, built) = (pool.status(), pool.settings());
     settings.note("max_size", status.max_size);
     settings.note("min_idle", status.min_idle);
@@ -195,6 +188,8 @@ fn note<M: bagpool::Manager>(pool: &bagpool::Pool<M>, settings: &mut Settings) {
     ] {
         note_duration(settings, key, Some(limit).filter(|&limit| limit < bagpool::FOREVER));
     }
+    wait_for_fill(status.min_idle, || pool.status().idle);
+    pool
 }
 
 #[cold]

@@ -8,7 +8,9 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::{NativeKind, Style};
 
 use crate::manager::{Manager, is_reusable};
-use crate::setup::{Builder, Effective, idle_order, idle_order_kind, note_duration, pings_always};
+use crate::setup::{
+    Builder, Effective, idle_order, idle_order_kind, note_duration, pings_always, wait_for_fill,
+};
 
 pub struct Bb8<B: Backend>(bb8::Pool<Manager<B>>);
 
@@ -19,7 +21,7 @@ impl<B: Backend> Pool for Bb8<B> {
     const STYLE: Style = Style::Tasks;
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
-        build(Manager::new(backend), settings).await.map(Self)
+        Ok(Self(build(Manager::new(backend), settings)))
     }
 
     #[inline]
@@ -54,10 +56,10 @@ pub fn declare_natives(contestant: Contestant) -> Contestant {
         .native("reaper_rate", NativeKind::Duration)
 }
 
-pub async fn build<M: ManageConnection<Error = DbError>>(
+pub fn build<M: ManageConnection<Error = DbError>>(
     manager: M,
     settings: &mut Settings,
-) -> Result<bb8::Pool<M>, BuildError> {
+) -> bb8::Pool<M> {
     let (idle_timeout, max_lifetime) = (settings.idle_timeout(), settings.max_lifetime());
     let shortest = [idle_timeout, max_lifetime].into_iter().flatten().flatten().min();
     let order = idle_order(settings, "queue_strategy", QueueStrategy::Fifo, QueueStrategy::Lifo);
@@ -71,9 +73,9 @@ pub async fn build<M: ManageConnection<Error = DbError>>(
         .given(reaper_rate(settings, shortest), bb8::Builder::reaper_rate)
         .given(order, bb8::Builder::queue_strategy)
         .given(settings.native("retry_connection"), bb8::Builder::retry_connection)
-        .build(manager)
-        .await?;
+        .build_unchecked(manager);
     let config = pool.config();
+    wait_for_fill(config.min_idle.unwrap_or(0) as usize, || pool.state().idle_connections as usize);
     let effective = Effective {
         max_size: config.max_size,
         min_idle: config.min_idle.unwrap_or(0),
@@ -84,7 +86,7 @@ pub async fn build<M: ManageConnection<Error = DbError>>(
     };
     effective.note(settings);
     note_duration(settings, "reaper_rate", Some(config.reaper_rate));
-    Ok(pool)
+    pool
 }
 
 /// The shipped reaper is too slow for limits of less than a minute, so `equal` hurries it.

@@ -6,7 +6,7 @@ use poolbench_spec::{NativeKind, Style};
 use r2d2::{ManageConnection, PooledConnection};
 
 use crate::manager::{Manager, is_reusable};
-use crate::setup::{Builder, Effective, pings_always};
+use crate::setup::{Builder, Effective, pings_always, wait_for_fill};
 
 pub struct R2d2<B: Backend>(r2d2::Pool<Manager<B>>);
 
@@ -17,7 +17,7 @@ impl<B: Backend> Pool for R2d2<B> {
     const STYLE: Style = Style::Threads;
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
-        build(Manager::new(backend), settings).map(Self)
+        Ok(Self(build(Manager::new(backend), settings)))
     }
 
     #[inline]
@@ -48,10 +48,7 @@ pub fn declare_natives(contestant: Contestant) -> Contestant {
     contestant.native("test_on_check_out", NativeKind::Boolean)
 }
 
-pub fn build<M: ManageConnection>(
-    manager: M,
-    settings: &mut Settings,
-) -> Result<r2d2::Pool<M>, BuildError> {
+pub fn build<M: ManageConnection>(manager: M, settings: &mut Settings) -> r2d2::Pool<M> {
     let pool = r2d2::Builder::new()
         .given(settings.max_size(), r2d2::Builder::max_size)
         .given(settings.min_idle().map(Some), r2d2::Builder::min_idle)
@@ -59,7 +56,7 @@ pub fn build<M: ManageConnection>(
         .given(pings_always(settings, "test_on_check_out"), r2d2::Builder::test_on_check_out)
         .given(settings.idle_timeout(), r2d2::Builder::idle_timeout)
         .given(settings.max_lifetime(), r2d2::Builder::max_lifetime)
-        .build(manager)?;
+        .build_unchecked(manager);
     let effective = Effective {
         max_size: pool.max_size(),
         min_idle: pool.min_idle().unwrap_or(pool.max_size()),
@@ -68,8 +65,9 @@ pub fn build<M: ManageConnection>(
         idle_timeout: pool.idle_timeout(),
         max_lifetime: pool.max_lifetime(),
     };
+    wait_for_fill(effective.min_idle as usize, || pool.state().idle_connections as usize);
     effective.note(settings);
-    Ok(pool)
+    pool
 }
 
 /// r2d2's only error is a timeout, which quotes the last failure to connect.

@@ -1,6 +1,6 @@
 //! What adapters share when they apply settings and report them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use poolbench_backends::DbError;
 use poolbench_runner::{AcquireError, Settings};
@@ -55,6 +55,20 @@ pub async fn within<T>(
         None => Ok(acquire.await),
     };
     outcome.map_err(|late| AcquireError::Timeout(late.to_string()))?.map_err(AcquireError::Connect)
+}
+
+/// Waits for as long as a pool is opening its minimum. Pools' own ways to wait give up at the
+/// acquire timeout, which a large pool outlasts, or borrow a connection and so open one more.
+pub fn wait_for_fill(minimum: usize, idle: impl Fn() -> usize) {
+    /// What stops the fill will show again in the window, where it is counted.
+    const STALLED: Duration = Duration::from_secs(3);
+    let (mut most, mut grew) = (idle(), Instant::now());
+    while most < minimum && grew.elapsed() < STALLED {
+        std::thread::sleep(Duration::from_millis(1));
+        if idle() > most {
+            (most, grew) = (idle(), Instant::now());
+        }
+    }
 }
 
 pub fn note_duration(settings: &mut Settings, key: &str, duration: Option<Duration>) {

@@ -3,7 +3,7 @@
 use std::ops::DerefMut;
 
 use poolbench_backends::{Backend, DbError, Session, Statement, TransactionBody};
-use poolbench_spec::{Scalar, Style, TrialRequest};
+use poolbench_spec::{Scalar, Style};
 
 use crate::Settings;
 
@@ -17,11 +17,6 @@ pub trait Pool: Send + Sync + Sized + 'static {
     type Lease: Session + 'static;
 
     const STYLE: Style;
-
-    /// Why it must not run this trial on a database. Its row is then `unsupported`.
-    fn declines(_request: &TrialRequest) -> Option<String> {
-        None
-    }
 
     /// Takes from `settings` those that it applies. The rest are reported as unsupported.
     fn build(

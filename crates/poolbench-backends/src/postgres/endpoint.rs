@@ -23,6 +23,8 @@ pub struct Endpoint {
     pub location: Location,
     /// Server settings to send at start-up, as `-c name=value` in `options`.
     pub settings: Vec<(&'static str, String)>,
+    /// Whether a pooler may give each transaction another server connection.
+    pub behind_pooler: bool,
 }
 
 impl Endpoint {
@@ -36,7 +38,13 @@ impl Endpoint {
         }
         let location = Location::of_target(target)?;
         let tls = Tls::new(tls::client_config(&location)?);
-        Ok(Self { config: config(&location, &settings), tls, location, settings })
+        Ok(Self {
+            config: config(&location, &settings),
+            tls,
+            location,
+            settings,
+            behind_pooler: target.behind_pooler,
+        })
     }
 
     pub(crate) async fn connect(&self) -> Result<OwnedClient, DbError> {

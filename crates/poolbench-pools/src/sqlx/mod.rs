@@ -11,7 +11,7 @@ use sqlx::{Connection, Database};
 
 use self::driver::{Driver, Options};
 use crate::manager::is_due;
-use crate::setup::{Builder, Effective};
+use crate::setup::{Builder, Effective, wait_for_fill};
 
 pub struct Sqlx<B: Backend>(sqlx::Pool<Driver<B>>);
 
@@ -62,11 +62,15 @@ pub async fn build<D: Database>(
     if let Some(validate) = validate {
         settings.note("validate", String::from(validate));
     }
-    // `connect_with` opens a connection even if the pool is meant to start empty.
-    match options.get_min_connections() {
-        0 => Ok(options.connect_lazy_with(target)),
-        _ => Ok(options.connect_with(target).await?),
+    // sqlx opens its minimum one by one. The runner fills faster, but could overshoot a minimum
+    // that is below the maximum, and would take a single pending connect for a full pool.
+    let minimum = options.get_min_connections();
+    if minimum == 0 || minimum >= options.get_max_connections().max(2) {
+        return Ok(options.connect_lazy_with(target));
     }
+    let pool = options.connect_with(target).await?;
+    wait_for_fill(minimum as usize, || pool.num_idle());
+    Ok(pool)
 }
 
 /// A ping after idleness is done as the manual of `before_acquire` shows.

@@ -28,7 +28,7 @@ impl Pool for BagpoolPostgres {
         let manager = PostgresManager::new(endpoint.config, endpoint.tls)
             .given(capacity, PostgresManager::statement_cache)
             .given(always.and(Some(Reset::Always)), PostgresManager::reset);
-        build(Counting { manager, database }, settings).await.map(Self)
+        build(Counting { manager, database }, settings).map(Self)
     }
 
     async fn acquire(&'static self) -> Result<Lease, AcquireError> {

@@ -25,7 +25,7 @@ impl Pool for Bb8Postgres {
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let endpoint = endpoint(&database)?;
         let manager = PostgresConnectionManager::new(endpoint.config.clone(), endpoint.tls.clone());
-        build(Caching::new(manager, &database, settings), settings).await.map(Self)
+        Ok(Self(build(Caching::new(manager, &database, settings), settings)))
     }
 
     async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {

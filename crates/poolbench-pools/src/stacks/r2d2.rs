@@ -25,7 +25,7 @@ impl Pool for R2d2Postgres {
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let endpoint = endpoint(&database)?.clone();
         let manager = PostgresConnectionManager::new(endpoint.config.into(), endpoint.tls);
-        build(Caching::new(manager, &database, settings), settings).map(Self)
+        Ok(Self(build(Caching::new(manager, &database, settings), settings)))
     }
 
     async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {

@@ -2,22 +2,34 @@
 
 use poolbench_backends::postgres::{APPLICATION_NAME, Endpoint, encode};
 use poolbench_backends::{
-    Database, DbError, Host, Location, Session, Statement, TlsMode, TransactionBody,
+    Boundary, Database, DbError, Host, Location, Session, Statement, TlsMode, TransactionBody,
 };
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
-use poolbench_spec::{Prepare, Query, Scalar, Style, TrialRequest};
+use poolbench_spec::{Prepare, Scalar, Style};
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::types::Oid;
-use sqlx::postgres::{PgArgumentBuffer, PgConnectOptions, PgPoolOptions, PgSslMode, PgTypeInfo};
+use sqlx::postgres::{
+    PgArgumentBuffer, PgConnectOptions, PgPoolOptions, PgQueryResult, PgSslMode, PgTypeInfo,
+};
 use sqlx::{AssertSqlSafe, Connection, Encode, PgConnection, PgPool, Postgres, Type};
 
 use super::endpoint;
 use crate::setup::Builder;
 use crate::sqlx::{acquire_error, build, db_error};
 
-pub struct SqlxPostgres(PgPool);
+pub struct SqlxPostgres {
+    pool: PgPool,
+    route: Route,
+}
+
+/// What decides how a statement is sent.
+#[derive(Clone, Copy)]
+struct Route {
+    caches: bool,
+    behind_pooler: bool,
+}
 
 impl Pool for SqlxPostgres {
     type Backend = Database;
@@ -25,36 +37,32 @@ impl Pool for SqlxPostgres {
 
     const STYLE: Style = Style::Tasks;
 
-    /// sqlx parses an unnamed statement in one exchange and executes it in the next. A pooler may
-    /// change the server connection in between, and another client's statement then runs.
-    fn declines(request: &TrialRequest) -> Option<String> {
-        let is_unnamed = |query: &Query| match query.prepare {
-            Prepare::Plain => !query.params.is_empty(),
-            Prepare::EachTime => true,
-            Prepare::Cached => false,
-        };
-        (request.target.as_ref()?.behind_pooler && request.scenario.queries().any(is_unnamed)).then(
-            || "through a pooler, sqlx's unnamed statements can run another client's SQL".into(),
-        )
-    }
-
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let capacity = settings.asked().statement_cache.map(|capacity| capacity as usize);
-        let target = connect_options(endpoint(&database)?)
-            .given(capacity, PgConnectOptions::statement_cache_capacity);
+        let endpoint = endpoint(&database)?;
+        let route = Route { caches: capacity != Some(0), behind_pooler: endpoint.behind_pooler };
+        if route.behind_pooler {
+            settings.note("uncached_statements", "each in a transaction, because of the pooler");
+        }
+        let target =
+            connect_options(endpoint).given(capacity, PgConnectOptions::statement_cache_capacity);
         let options = PgPoolOptions::new().after_connect(move |_, _| {
             database.meter().count_connect();
             Box::pin(async { Ok(()) })
         });
-        build(options, target, settings).await.map(Self)
+        Ok(Self { pool: build(options, target, settings).await?, route })
     }
 
     async fn acquire(&'static self) -> Result<Lease, AcquireError> {
-        self.0.acquire().await.map(Lease).map_err(acquire_error)
+        let connection = self.pool.acquire().await.map_err(acquire_error)?;
+        Ok(Lease {
+            connection,
+            state: State { route: self.route, begun_in_sql: false, discarded: false },
+        })
     }
 
     fn open_connections(&self) -> Option<u64> {
-        Some(self.0.size().into())
+        Some(self.pool.size().into())
     }
 }
 
@@ -85,55 +93,98 @@ fn connect_options(Endpoint { location, settings, .. }: &Endpoint) -> PgConnectO
         .given((!settings.is_empty()).then(|| settings.clone()), PgConnectOptions::options)
 }
 
-pub struct Lease(PoolConnection<Postgres>);
+pub struct Lease {
+    connection: PoolConnection<Postgres>,
+    state: State,
+}
+
+struct State {
+    route: Route,
+    /// sqlx knows only of the transactions that it began itself.
+    begun_in_sql: bool,
+    discarded: bool,
+}
+
+impl Lease {
+    fn scope(&mut self) -> Scope<'_> {
+        Scope { connection: &mut self.connection, state: &mut self.state }
+    }
+}
 
 impl Session for Lease {
     async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Result<u64, DbError> {
-        Scope { connection: &mut self.0, discarded: &mut false }.execute(statement, values).await
+        self.scope().execute(statement, values).await
     }
 
     async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Result<(), DbError> {
-        let discarded = &mut false;
-        let outcome = Scope { connection: &mut self.0, discarded }.transaction(body).await;
-        if *discarded {
-            self.discard();
-        }
-        outcome
+        self.scope().transaction(body).await
     }
 
     fn discard(&mut self) {
-        self.0.close_on_drop();
+        self.state.discarded = true;
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.state.discarded {
+            self.connection.close_on_drop();
+        }
     }
 }
 
 /// A connection, in or out of a transaction.
 struct Scope<'a> {
     connection: &'a mut PgConnection,
-    discarded: &'a mut bool,
+    state: &'a mut State,
+}
+
+impl Scope<'_> {
+    async fn run(
+        &mut self,
+        statement: &Statement,
+        values: &[Scalar],
+    ) -> sqlx::Result<PgQueryResult> {
+        let (sql, boundary) = (AssertSqlSafe(statement.sql.clone()), Boundary::of(&statement.sql));
+        if let Some(boundary) = boundary {
+            self.state.begun_in_sql = boundary == Boundary::Begin;
+        }
+        if boundary.is_some() || statement.prepare == Prepare::Plain && values.is_empty() {
+            return sqlx::raw_sql(sql).execute(&mut *self.connection).await;
+        }
+        let Route { caches, behind_pooler } = self.state.route;
+        let cached = caches && statement.prepare == Prepare::Cached;
+        let bound = values.iter().zip(&*statement.parameter_types);
+        let query = sqlx::query(sql).persistent(cached);
+        let query = bound.fold(query, |query, (value, &oid)| query.bind(Bound { value, oid }));
+        if !behind_pooler
+            || cached
+            || self.state.begun_in_sql
+            || self.connection.is_in_transaction()
+        {
+            return query.execute(&mut *self.connection).await;
+        }
+        // sqlx prepares the unnamed statement in one exchange and runs it in the next. A pooler
+        // that changed connections in between would make it run another client's statement.
+        let mut transaction = self.connection.begin().await?;
+        let done = query.execute(&mut *transaction).await?;
+        transaction.commit().await.map(|()| done)
+    }
 }
 
 impl Session for Scope<'_> {
     async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Result<u64, DbError> {
-        let sql = AssertSqlSafe(statement.sql.clone());
-        let done = if statement.prepare == Prepare::Plain && values.is_empty() {
-            sqlx::raw_sql(sql).execute(&mut *self.connection).await
-        } else {
-            let query = sqlx::query(sql).persistent(statement.prepare == Prepare::Cached);
-            let bound = values.iter().zip(&*statement.parameter_types);
-            let query = bound.fold(query, |query, (value, &oid)| query.bind(Bound { value, oid }));
-            query.execute(&mut *self.connection).await
-        };
-        Ok(done.map_err(db_error)?.rows_affected())
+        Ok(self.run(statement, values).await.map_err(db_error)?.rows_affected())
     }
 
     async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Result<(), DbError> {
         let mut transaction = self.connection.begin().await.map_err(db_error)?;
-        body.run(&mut Scope { connection: &mut transaction, discarded: self.discarded }).await?;
+        body.run(&mut Scope { connection: &mut transaction, state: self.state }).await?;
         transaction.commit().await.map_err(db_error)
     }
 
     fn discard(&mut self) {
-        *self.discarded = true;
+        self.state.discarded = true;
     }
 }
 

@@ -42,9 +42,6 @@ pub(crate) fn on_database<P: Pool<Backend = Database>>(
     request: &TrialRequest,
     parent: &Parent,
 ) -> Result<Answer, BuildError> {
-    if let Some(reason) = P::declines(request) {
-        return Ok(Answer::failed(Status::Unsupported, reason));
-    }
     let executor = leak(Executor::new(P::STYLE, &request.scenario)?);
     let backend = database(request, executor)?;
     let build = Box::pin(build::<P, false>(backend.clone(), request));

@@ -11,6 +11,7 @@ use poolbench::{
 use poolbench_backends::{DatabaseConnection, Statement, TransactionBody};
 use poolbench_spec::{BackendKind, Check, Scalar};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -39,7 +40,7 @@ impl Pool for Flawed {
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let flaw = settings.native("flaw").ok_or("no flaw was chosen")?;
         let size = settings.max_size().ok_or("no size")? as usize;
-        let timeout = settings.acquire_timeout().ok_or("no timeout")?;
+        let patience = settings.acquire_timeout().ok_or("no timeout")?;
         let (lifetime, idle) =
             (settings.max_lifetime().flatten(), settings.idle_timeout().flatten());
         let pings = settings.validate_always() == Some(true);
@@ -47,7 +48,7 @@ impl Pool for Flawed {
         let sound = bagpool::Pool::builder(manager)
             .max_size(size)
             .min_idle(settings.min_idle().unwrap_or(0) as usize)
-            .acquire_timeout(timeout)
+            .acquire_timeout(patience)
             .connect_timeout(settings.connect_timeout().unwrap_or(HOUR))
             .validate(if pings { Validate::Always } else { Validate::Never })
             .keepalive(settings.keepalive().flatten())
@@ -57,7 +58,7 @@ impl Pool for Flawed {
             Check::MaxSize => sound.max_size(size + 1),
             Check::NestedAcquire => sound.acquire_timeout(None),
             Check::NoStarvation => sound.overtaking_limit(Duration::MAX),
-            Check::OutageTimeout | Check::SilentTimeout => sound.acquire_timeout(timeout * 3),
+            Check::OutageTimeout | Check::SilentTimeout => sound.acquire_timeout(patience * 3),
             Check::SilentRecovery => sound.validate_timeout(HOUR),
             Check::DeadIdle => sound.keepalive(None),
             Check::BusyLifetime | Check::LifetimeSpread => sound.max_lifetime(None),
@@ -90,7 +91,10 @@ impl Pool for Flawed {
             return Ok(Lease { flaw: self.flaw, shared, permit: None });
         }
         let permit = match &self.gate {
-            Some(gate) => Some(gate.acquire().await.expect("never closed")),
+            Some(gate) => {
+                let permit = timeout(self.pool.settings().acquire_timeout, gate.acquire()).await;
+                permit.map_err(|late| AcquireError::Timeout(late.to_string()))?.ok()
+            }
             None => None,
         };
         // If the caller gives up at the next await, this permit is never returned.

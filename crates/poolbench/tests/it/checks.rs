@@ -48,7 +48,8 @@ fn each_check_fails_a_pool_that_is_broken_in_its_way() {
         let summary = Sandbox::running(example("broken_pools")).run(&line).exits(0).json();
         let cell = &summary["checks"][0];
         assert_eq!(cell["outcome"], "fail", "{cell}");
-        assert_ne!(summary["rows"][0]["status"], "crashed", "{cell}");
+        // The check's own rule must be what finds it.
+        assert!(summary["rows"][0]["status"] == "ok" || check == Check::NestedAcquire, "{cell}");
     };
     std::thread::scope(|scope| {
         for check in Check::ALL.into_iter().filter(|check| check.runs_on(BackendKind::Sim)) {

@@ -75,6 +75,25 @@ fn round_trips_are_one_for_the_statement_and_one_for_each_ping() {
     }
 }
 
+#[test]
+fn a_pool_starts_with_exactly_its_minimum_however_long_that_takes() {
+    let scenario = r#"
+        backend.connect = "100ms"
+        load = { clients = 1, requests = 1 }
+        measure = { duration = "100ms", step = "10ms" }
+        request = [{ steps = [{ wait = "1ms" }] }]
+        pool = { max_size = 20, min_idle = 5 }
+        contestant.r2d2.acquire_timeout = "50ms"
+        contestant.bag.acquire_timeout = "50ms"
+    "#;
+    let pools = "bag,bag-blocking,deadpool,bb8,r2d2,sqlx";
+    let result = Sandbox::new().measure(scenario, &format!("--pools {pools}"));
+    for pool in pools.split(',') {
+        assert_eq!(measurement(&result, pool)["series"]["open"][0], 5, "{pool}");
+        assert_eq!(row(&result, pool)["connections_opened"], 5, "{pool}");
+    }
+}
+
 fn trial<'a>(result: &'a Value, pool: &str) -> &'a Value {
     list(&result["trials"]).iter().find(|trial| trial["pool"] == pool).unwrap()
 }

@@ -296,10 +296,6 @@ fn no_stack_runs_another_clients_statement_through_a_pooler() {
         ]"#;
     let options = format!("--url '{}' --allow-writes", server("PGBOUNCER"));
     for row in list(&Sandbox::new().measure(scenario, &options)["rows"]) {
-        if row["pool"] == "sqlx-postgres" {
-            assert_eq!(row["status"], "unsupported", "{row}");
-        } else {
-            assert!(row["status"] == "ok" && row["errors"] == 0, "{row}");
-        }
+        assert!(row["status"] == "ok" && row["errors"] == 0, "{row}");
     }
 }

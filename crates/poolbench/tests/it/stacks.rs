@@ -93,9 +93,26 @@ fn every_stack_is_read_only_and_has_the_statement_timeout_however_it_connects() 
 #[test]
 #[ignore = "needs PgBouncer"]
 fn every_stack_works_through_pgbouncer() {
-    let queries = ["query = 'SELECT 1'", "query = 'SELECT $1::int', params = [{ value = 1 }]"];
-    let queries = queries.map(|query| format!("{query}, prepare = 'plain'"));
-    assert_each_finds_a_row(&server("PGBOUNCER_LIMITED"), &queries, "");
+    // Many clients and unlike statements, so that one run on the wrong connection would fail.
+    let scenario = r#"
+        pool = { max_size = 6, acquire_timeout = "1m" }
+        load = { clients = 6, requests = 50 }
+        [[request]]
+        steps = [{ query = "SELECT $1::int", params = [{ value = 1 }], prepare = "plain" }]
+        [[request]]
+        steps = [
+          { query = "SELECT $1::text, $2::int", params = [{ value = "a" }, { value = 1 }], prepare = "plain" },
+          { query = "BEGIN", prepare = "plain" },
+          { query = "SELECT $1::int", params = [{ value = 1 }], prepare = "plain" },
+          { query = "SAVEPOINT still_in_the_transaction", prepare = "plain" },
+          { query = "COMMIT", prepare = "plain" },
+        ]
+    "#;
+    let result = Sandbox::new().measure(scenario, &on(&server("PGBOUNCER_LIMITED")));
+    for stack in STACKS.split(',') {
+        let failures = &measurement(&result, stack)["failures"];
+        assert_eq!(row(&result, stack)["completed"], 300, "{stack}: {failures}");
+    }
 }
 
 #[test]
