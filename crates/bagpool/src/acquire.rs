@@ -13,7 +13,7 @@ use crate::shared::Shared;
 use crate::usage::Borrower;
 
 /// What the fast path leaves to the slow one: nothing, or a connection that it could not vouch for.
-type Leftover<M> = Option<Claim<Entry<M>>>;
+pub(crate) type Leftover<M> = Option<Claim<Entry<M>>>;
 
 /// What a caller does when nothing is idle.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub(crate) enum WhenEmpty {
 
 impl<M: Manager> Shared<M> {
     /// One compare-and-swap and one look at the coarse clock. It writes only to its own slot.
-    #[inline]
+    #[inline(always)]
     pub fn lend_now(&self, borrower: Borrower) -> Result<Pooled<M>, Leftover<M>> {
         let claim = self.bag.claim().ok_or(None)?;
         let now = Tick::now();
@@ -70,6 +70,16 @@ impl<M: Manager> Shared<M> {
             }
             leftover = self.bag.claim();
         }
+    }
+
+    pub async fn lend_to_task(
+        &self,
+        leftover: Leftover<M>,
+        borrower: Borrower,
+    ) -> Result<Pooled<M>, Error<M::Error>> {
+        let arrival = Arrival::now(self.settings.task_overtaking);
+        let lending = self.lend_later(leftover, borrower, arrival, WhenEmpty::Queue);
+        lending.await.map_err(|refusal| self.explain(refusal, arrival.at))
     }
 
     /// A thread keeps its own deadline, so that it is met even if the runtime stands still.

@@ -53,7 +53,8 @@ impl<M: Manager> Builder<M> {
         self
     }
 
-    /// The longest pause between connects while they fail. Default: 1 s.
+    /// The longest pause between connects while they fail. It is at most 100 ms while callers
+    /// wait. Default: 1 s.
     pub fn max_backoff(mut self, pause: Duration) -> Self {
         self.settings.max_backoff = or_forever(pause);
         self
@@ -107,7 +108,8 @@ impl<M: Manager> Builder<M> {
         self
     }
 
-    /// Whether a thread first tries the connection that it returned last. Default: it does.
+    /// Whether a thread prefers the connection that it returned last and, within the overtaking
+    /// limit, the tasks that queued on it. Default: it does.
     pub fn affinity(mut self, enabled: bool) -> Self {
         self.settings.affinity = enabled;
         self

@@ -10,12 +10,15 @@ const STEP: Duration = Duration::from_millis(50);
 /// Each step multiplies the connects allowed at once by this.
 const RAMP: usize = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(10);
+/// The longest back-off while callers wait. They would feel all of it once the server is back.
+const URGENT_BACKOFF: Duration = Duration::from_millis(100);
 /// No connect is taken for hung sooner than this.
 const LEAST_PATIENCE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Demand {
-    /// Waiters, plus the spare connections that the minimum lacks.
-    pub shortfall: usize,
+    pub callers: usize,
+    /// The spare connections that the minimum lacks.
+    pub spares: usize,
     /// How far the pool as a whole is below its minimum. That much is opened with no ramp.
     pub below_minimum: usize,
     pub room: usize,
@@ -32,7 +35,15 @@ pub(crate) struct Growth {
 struct Backoff {
     failed_at: Instant,
     pause: Duration,
-    retry_at: Instant,
+    /// The share of the pause to wait, which keeps a server's clients from retrying in step.
+    jitter: f64,
+}
+
+impl Backoff {
+    fn retry_at(&self, demand: &Demand) -> Instant {
+        let pause = if demand.callers > 0 { self.pause.min(URGENT_BACKOFF) } else { self.pause };
+        self.failed_at + pause.mul_f64(self.jitter)
+    }
 }
 
 impl Growth {
@@ -48,19 +59,20 @@ impl Growth {
         demand: &Demand,
         pending: impl Iterator<Item = Instant>,
     ) -> (usize, Option<Instant>) {
-        if demand.shortfall == 0 || demand.room == 0 {
+        let shortfall = demand.callers + demand.spares;
+        if shortfall == 0 || demand.room == 0 {
             self.short_since = None;
             return (0, None);
         }
         let lasted = now - *self.short_since.get_or_insert(now);
-        let at_once = match &self.backoff {
-            Some(backoff) if now < backoff.retry_at => return (0, Some(backoff.retry_at)),
+        let at_once = match self.backoff.as_ref().map(|backoff| backoff.retry_at(demand)) {
+            Some(retry_at) if now < retry_at => return (0, Some(retry_at)),
             Some(_) => 1,
             None => {
                 RAMP.saturating_pow(lasted.div_duration_f32(STEP) as u32).max(demand.below_minimum)
             }
         };
-        let wanted = at_once.min(demand.shortfall);
+        let wanted = at_once.min(shortfall);
         let missing = wanted.saturating_sub(self.still_expected(now, pending));
         (missing.min(demand.room), Some(now + STEP))
     }
@@ -90,11 +102,6 @@ impl Growth {
             None => FIRST_BACKOFF,
         };
         let pause = pause.min(self.max_backoff);
-        self.backoff = Some(Backoff {
-            failed_at: now,
-            pause,
-            // Jitter keeps many clients of one server from retrying in step.
-            retry_at: now + pause.mul_f64(0.5 + fastrand::f64() / 2.0),
-        });
+        self.backoff = Some(Backoff { failed_at: now, pause, jitter: 0.5 + fastrand::f64() / 2.0 });
     }
 }

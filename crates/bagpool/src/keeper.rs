@@ -87,7 +87,8 @@ impl<M: Manager> Keeper<M> {
         let (min_idle, room) = (ledger.size.min_idle, ledger.room());
         let spare = ledger.open.saturating_sub(self.shared.in_use());
         let demand = Demand {
-            shortfall: callers + min_idle.saturating_sub(spare),
+            callers,
+            spares: min_idle.saturating_sub(spare),
             below_minimum: min_idle.saturating_sub(ledger.open),
             room,
         };

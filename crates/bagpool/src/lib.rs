@@ -8,6 +8,7 @@ mod builder;
 mod clock;
 mod entry;
 mod error;
+mod get;
 mod growth;
 mod guard;
 mod health;

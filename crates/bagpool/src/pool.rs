@@ -12,6 +12,7 @@ use crate::bag::{Arrival, Refusal};
 use crate::builder::Builder;
 use crate::clock::FOREVER;
 use crate::error::{BuildError, Error};
+use crate::get::get;
 use crate::guard::Pooled;
 use crate::ledger::Size;
 use crate::manager::Manager;
@@ -53,16 +54,7 @@ impl<M: Manager> Pool<M> {
     #[track_caller]
     #[inline]
     pub fn get(&self) -> impl Future<Output = Result<Pooled<M>, Error<M::Error>>> + Send {
-        let (shared, borrower) = (&*self.shared, Location::caller());
-        async move {
-            let leftover = match shared.lend_now(borrower) {
-                Ok(connection) => return Ok(connection),
-                Err(leftover) => leftover,
-            };
-            let arrival = Arrival::now(shared.settings.task_overtaking);
-            let outcome = shared.lend_later(leftover, borrower, arrival, Queue).await;
-            outcome.map_err(|refusal| shared.explain(refusal, arrival.at))
-        }
+        get(&self.shared, Location::caller())
     }
 
     /// Like [`get`](Self::get), but blocks the thread. Do not call it from a task.

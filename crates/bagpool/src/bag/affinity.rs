@@ -12,6 +12,15 @@ thread_local! {
     static HINTS: [Cell<usize>; CELLS] = const { [const { Cell::new(0) }; CELLS] };
 }
 
+/// Threads are numbered in the order in which they first meet a queue.
+pub(super) fn thread_number() -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static NUMBER: usize = THREADS.fetch_add(1, Relaxed);
+    }
+    NUMBER.with(|number| *number)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Affinity {
     cell: usize,

@@ -15,36 +15,40 @@
 //! waiter is cancelled. Marks come off only under the lock.
 
 mod affinity;
-mod mailbox;
 mod queue;
-mod slot;
-mod sync;
+mod raw;
+mod time;
 mod wait;
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::Waker;
 
 use crossbeam_utils::CachePadded;
 use tokio::time::Instant;
 
 use affinity::Affinity;
-pub(crate) use queue::{Arrival, Refusal};
-use queue::{Message, Queue};
-pub(crate) use slot::Claim;
-use slot::{Slot, Slots};
-use sync::{AtomicBool, Mutex};
+pub(crate) use queue::Refusal;
+use queue::{LANES, Message, Queue};
+pub(crate) use raw::Claim;
+use raw::{AtomicBool, Mutex, Slot, Slots};
+pub(crate) use time::Arrival;
+use time::{Epoch, Moment};
 
 pub(crate) struct Bag<T> {
     slots: Slots<T>,
     affinity: Option<Affinity>,
+    epoch: Epoch,
     /// Every slot is wanted or on offer. Written only under the lock; outside it, a hint.
     crowded: CachePadded<AtomicBool>,
     lobby: CachePadded<Mutex<Lobby<T>>>,
 }
 
+// In this order, all that a hand-off writes shares the lock's cache line.
+#[repr(C)]
 struct Lobby<T> {
     queue: Queue<T>,
     /// The timer already covers everybody who arrived at this time or later.
-    watched_from: Option<Instant>,
+    watched_from: Moment,
     closed: bool,
     /// While lending is suspended, released slots collect here.
     withheld: Option<Vec<Claim<T>>>,
@@ -59,11 +63,16 @@ pub(crate) struct Watch {
 
 impl<T> Bag<T> {
     pub fn new(expected_size: usize, affinity: bool) -> Self {
-        let lobby =
-            Lobby { queue: Queue::new(), watched_from: None, closed: false, withheld: None };
+        let lobby = Lobby {
+            queue: Queue::new(),
+            watched_from: Moment::NEVER,
+            closed: false,
+            withheld: None,
+        };
         Self {
             slots: Slots::new(expected_size),
             affinity: affinity.then(Affinity::new),
+            epoch: Epoch(Instant::now()),
             crowded: AtomicBool::new(false).into(),
             lobby: Mutex::new(lobby).into(),
         }
@@ -108,34 +117,16 @@ impl<T> Bag<T> {
 
     /// Passes the slot to a waiter, or makes it idle, or drops it if it is condemned.
     pub fn release(&self, claim: Claim<T>) {
-        let mut unplaced = Some(claim);
-        while let Some(claim) = unplaced {
-            unplaced = self.place(claim);
+        let placed = self.place(claim, &mut self.lobby.lock());
+        match placed {
+            Ok(Some(waiter)) => waiter.wake(),
+            Ok(None) => {}
+            Err(condemned) => drop(condemned),
         }
     }
 
-    /// Gives the claim back if the chosen waiter turns out to have left.
-    fn place(&self, claim: Claim<T>) -> Option<Claim<T>> {
-        let mut lobby = self.lobby.lock();
-        let message = match self.decide(&mut lobby, claim) {
-            Ok(message) => message?,
-            Err(condemned) => {
-                drop(lobby);
-                drop(condemned);
-                return None;
-            }
-        };
-        let waiter = lobby.queue.pop()?;
-        drop(lobby);
-        self.recover(waiter.mailbox.deliver(message).err()?)
-    }
-
-    /// What to tell the first waiter, if anything. The error is a claim to drop after unlocking.
-    fn decide(
-        &self,
-        lobby: &mut Lobby<T>,
-        claim: Claim<T>,
-    ) -> Result<Option<Message<T>>, Claim<T>> {
+    /// Leaves the waking and the dropping until the lock is free.
+    fn place(&self, claim: Claim<T>, lobby: &mut Lobby<T>) -> Result<Option<Waker>, Claim<T>> {
         if claim.is_condemned() {
             return Err(claim);
         }
@@ -143,16 +134,22 @@ impl<T> Bag<T> {
             withheld.push(claim);
             return Ok(None);
         }
-        let overdue = lobby.queue.first_is_overdue();
-        if overdue == Some(true) {
-            return Ok(Some(Message::Grant(claim)));
+        let queue = &mut lobby.queue;
+        let turn = queue.next_turn(self.lane(), || self.epoch.moment(Instant::now()));
+        if let Some(turn) = turn.filter(|turn| turn.overdue) {
+            return Ok(queue.answer(turn, Message::Grant(claim)));
         }
-        let offer = overdue.map(|_| Message::Offer(claim.index()));
+        let offer = Message::Offer(claim.index());
         claim.release_wanted()?;
-        if lobby.queue.len() <= 1 && self.crowded.load(Relaxed) {
+        let waker = turn.and_then(|turn| queue.answer(turn, offer));
+        if queue.is_empty() && self.crowded.load(Relaxed) {
             self.crowded.store(false, Relaxed);
         }
-        Ok(offer)
+        Ok(waker)
+    }
+
+    fn lane(&self) -> usize {
+        self.affinity.map_or(0, |_| affinity::thread_number() % LANES)
     }
 
     /// Does what a message's reader owes to the other waiters.
@@ -172,17 +169,21 @@ impl<T> Bag<T> {
     /// queue it watches from `or_from`; given none, the next waiter raises the alarm.
     pub fn watch(&self, or_from: Option<Instant>) -> Watch {
         let mut lobby = self.lobby.lock();
-        lobby.watched_from = lobby.queue.oldest().or(or_from);
-        Watch { waiting: lobby.queue.len(), from: lobby.watched_from }
+        let oldest = lobby.queue.oldest();
+        let from = oldest.map(|at| self.epoch.instant(at)).or(or_from);
+        lobby.watched_from = self.moment_or_never(from);
+        Watch { waiting: lobby.queue.len(), from }
     }
 
     /// Sends away the waiters who arrived by `cutoff`, or all of them.
     pub fn refuse(&self, cutoff: Option<Instant>, refusal: Refusal) {
-        let refused = self.lobby.lock().queue.drain(cutoff);
-        for waiter in refused {
-            // A waiter that has left needs no answer.
-            let _ = waiter.mailbox.deliver(Message::Refused(refusal));
-        }
+        let cutoff = self.moment_or_never(cutoff);
+        let refused = self.lobby.lock().queue.refuse(cutoff, refusal);
+        refused.into_iter().for_each(Waker::wake);
+    }
+
+    fn moment_or_never(&self, instant: Option<Instant>) -> Moment {
+        instant.map_or(Moment::NEVER, |at| self.epoch.moment(at))
     }
 
     /// Condemns all but `keep` slots, idle ones first. Returns those that are the caller's to drop.

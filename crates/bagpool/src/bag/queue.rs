@@ -1,30 +1,20 @@
 //! The waiters, in the order in which they first asked.
+//!
+//! Waking a task on another thread drags its memory to another core, which costs more than all the
+//! rest of a hand-off. So the queue is cut into lanes by thread, and a release serves its own lane
+//! for as long as that overtakes nobody beyond their limit.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::time::Duration;
+use std::mem;
+use std::task::Waker;
 
-use tokio::time::Instant;
+use crossbeam_utils::CachePadded;
 
-use super::mailbox::Mailbox;
-use super::slot::Claim;
+use super::raw::{Address, Claim, Mailbox};
+use super::time::Moment;
 
-/// When a caller began to wait, and for how long from then others may overtake it.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrival {
-    pub at: Instant,
-    pub overtaking_limit: Duration,
-}
-
-impl Arrival {
-    pub fn now(overtaking_limit: Duration) -> Self {
-        Self { at: Instant::now(), overtaking_limit }
-    }
-
-    pub(super) fn is_overdue(self, now: Instant) -> bool {
-        now.duration_since(self.at) >= self.overtaking_limit
-    }
-}
+/// As many as fit in one cache line beside the lock. Further threads share them.
+pub(super) const LANES: usize = 7;
 
 /// Why a waiter was sent away with nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,63 +33,133 @@ pub(super) enum Message<T> {
 }
 
 pub(super) struct Waiter<T> {
-    pub arrival: Arrival,
-    pub mailbox: Arc<Mailbox<Message<T>>>,
+    pub at: Moment,
+    /// When others must stop overtaking it.
+    pub overdue_at: Moment,
+    pub address: Address<Message<T>>,
+    pub waker: Waker,
 }
 
-pub(super) struct Queue<T>(VecDeque<Waiter<T>>);
+impl<T> Waiter<T> {
+    /// Done under the lock, so that a waiter is always either queued or answered.
+    fn answer(self, message: Message<T>) -> Waker {
+        self.address.deliver(message);
+        self.waker
+    }
+}
+
+/// Who is served next.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    lane: usize,
+    /// Somebody may be overtaken no longer.
+    pub overdue: bool,
+}
+
+#[repr(C)]
+pub(super) struct Queue<T> {
+    /// When each lane's first waiter is overdue. Kept here so that no other lane need be read.
+    overdue_at: [Moment; LANES],
+    lanes: Box<[CachePadded<Lane<T>>; LANES]>,
+}
+
+type Lane<T> = VecDeque<Waiter<T>>;
 
 impl<T> Queue<T> {
     pub fn new() -> Self {
-        Self(VecDeque::new())
+        Self { overdue_at: [Moment::NEVER; LANES], lanes: Box::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.overdue_at == [Moment::NEVER; LANES]
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.lanes.iter().map(|lane| lane.len()).sum()
     }
 
-    pub fn oldest(&self) -> Option<Instant> {
-        self.0.front().map(|waiter| waiter.arrival.at)
+    pub fn oldest(&self) -> Option<Moment> {
+        let firsts = self.lanes.iter().filter_map(|lane| lane.front());
+        firsts.map(|waiter| waiter.at).min()
     }
 
     /// A waiter that comes back, overtaken or after a failed check, gets its old place.
-    pub fn join(&mut self, waiter: Waiter<T>) {
-        let at = waiter.arrival.at;
-        if self.0.back().is_none_or(|last| last.arrival.at <= at) {
-            self.0.push_back(waiter);
-        } else {
-            self.0.insert(self.arrived_by(at), waiter);
+    pub fn join(&mut self, lane: usize, waiter: Waiter<T>) {
+        let at = waiter.at;
+        self.edit(lane, |lane| {
+            if lane.back().is_none_or(|last| last.at <= at) {
+                lane.push_back(waiter);
+            } else {
+                lane.insert(arrived_by(lane, at), waiter);
+            }
+        });
+    }
+
+    pub fn leave(
+        &mut self,
+        lane: usize,
+        at: Moment,
+        mailbox: &Mailbox<Message<T>>,
+    ) -> Option<Waiter<T>> {
+        self.edit(lane, |lane| lane.remove(find(lane, at, mailbox)?))
+    }
+
+    pub fn swap_waker(
+        &mut self,
+        lane: usize,
+        at: Moment,
+        mailbox: &Mailbox<Message<T>>,
+        waker: &mut Waker,
+    ) {
+        let lane = &mut self.lanes[lane];
+        if let Some(place) = find(lane, at, mailbox) {
+            mem::swap(&mut lane[place].waker, waker);
         }
     }
 
-    pub fn leave(&mut self, waiter: &Waiter<T>) {
-        let at = waiter.arrival.at;
-        let first = self.0.partition_point(|other| other.arrival.at < at);
-        let place = (first..self.arrived_by(at))
-            .find(|&place| Arc::ptr_eq(&self.0[place].mailbox, &waiter.mailbox));
-        if let Some(place) = place {
-            self.0.remove(place);
-        }
-    }
-
-    /// Whether the first waiter may no longer be overtaken; `None` if nobody waits.
-    pub fn first_is_overdue(&self) -> Option<bool> {
-        let (first, last) = (self.0.front()?.arrival, self.0.back()?.arrival);
+    /// Whom a release on the thread of lane `own` should serve; `None` if nobody waits.
+    pub fn next_turn(&self, own: usize, now: impl FnOnce() -> Moment) -> Option<Turn> {
+        let most_urgent = (0..LANES).min_by_key(|&lane| self.overdue_at[lane])?;
+        let limit = self.overdue_at[most_urgent];
+        let lane = match self.lanes[own].front() {
+            Some(first) if first.at < limit => own,
+            _ => most_urgent,
+        };
         // In a long queue the last arrival settles it, with no clock to read under the lock.
-        Some(first.is_overdue(last.at) || first.is_overdue(Instant::now()))
+        let last = self.lanes[lane].back()?.at;
+        let overdue = last >= limit || now() >= limit;
+        Some(Turn { lane, overdue })
     }
 
-    pub fn pop(&mut self) -> Option<Waiter<T>> {
-        self.0.pop_front()
+    pub fn answer(&mut self, turn: Turn, message: Message<T>) -> Option<Waker> {
+        Some(self.edit(turn.lane, Lane::pop_front)?.answer(message))
     }
 
-    /// Removes those who arrived by `cutoff`, or everybody.
-    pub fn drain(&mut self, cutoff: Option<Instant>) -> Vec<Waiter<T>> {
-        let count = cutoff.map_or(self.len(), |cutoff| self.arrived_by(cutoff));
-        self.0.drain(..count).collect()
+    /// Answers those who arrived by `cutoff`.
+    pub fn refuse(&mut self, cutoff: Moment, refusal: Refusal) -> Vec<Waker> {
+        let mut wakers = Vec::new();
+        for lane in 0..LANES {
+            self.edit(lane, |lane| {
+                let refused = lane.drain(..arrived_by(lane, cutoff));
+                wakers.extend(refused.map(|waiter| waiter.answer(Message::Refused(refusal))));
+            });
+        }
+        wakers
     }
 
-    fn arrived_by(&self, at: Instant) -> usize {
-        self.0.partition_point(|waiter| waiter.arrival.at <= at)
+    fn edit<R>(&mut self, lane: usize, change: impl FnOnce(&mut Lane<T>) -> R) -> R {
+        let result = change(&mut self.lanes[lane]);
+        let first = self.lanes[lane].front();
+        self.overdue_at[lane] = first.map_or(Moment::NEVER, |first| first.overdue_at);
+        result
     }
+}
+
+fn find<T>(lane: &Lane<T>, at: Moment, mailbox: &Mailbox<Message<T>>) -> Option<usize> {
+    let first = lane.partition_point(|waiter| waiter.at < at);
+    (first..arrived_by(lane, at)).find(|&place| lane[place].address.is_of(mailbox))
+}
+
+fn arrived_by<T>(lane: &Lane<T>, at: Moment) -> usize {
+    lane.partition_point(|waiter| waiter.at <= at)
 }

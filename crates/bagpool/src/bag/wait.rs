@@ -1,80 +1,109 @@
 //! The waiter's side of the bag.
 
-use std::future::poll_fn;
-use std::ops::ControlFlow::{self, Break, Continue};
-use std::sync::Arc;
+use std::pin::Pin;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, Waker};
 
-use super::mailbox::Mailbox;
+use pin_project_lite::pin_project;
+
 use super::queue::{Message, Waiter};
-use super::{Arrival, Bag, Claim, Refusal, Slot};
+use super::raw::Mailbox;
+use super::{Arrival, Bag, Claim, Moment, Refusal, Slot};
 
 type Outcome<T> = Result<Claim<T>, Refusal>;
 
 impl<T> Bag<T> {
     /// Waits for a slot. Calls `alarm` if the timer does not cover this arrival: see `watch`.
-    pub async fn wait(&self, arrival: Arrival, alarm: impl Fn()) -> Outcome<T> {
-        loop {
-            let ticket = match self.join(arrival, &alarm) {
-                Continue(ticket) => ticket,
-                Break(outcome) => return outcome,
+    pub fn wait(&self, arrival: Arrival, alarm: impl Fn()) -> impl Future<Output = Outcome<T>> {
+        let at = self.epoch.moment(arrival.at);
+        let overdue_at = at.plus(arrival.overtaking_limit);
+        Wait { bag: self, alarm, at, overdue_at, lane: None, mailbox: Mailbox::new() }
+    }
+}
+
+pin_project! {
+    /// One caller's wait. Dropped early, it passes on whatever it was given.
+    struct Wait<'a, T, A> {
+        bag: &'a Bag<T>,
+        alarm: A,
+        at: Moment,
+        overdue_at: Moment,
+        // Set from joining the queue until the answer is read.
+        lane: Option<usize>,
+        #[pin]
+        mailbox: Mailbox<Message<T>>,
+    }
+
+    impl<T, A> PinnedDrop for Wait<'_, T, A> {
+        fn drop(this: Pin<&mut Self>) {
+            if let Some(lane) = this.lane {
+                this.cancel(lane);
+            }
+        }
+    }
+}
+
+impl<T, A: Fn()> Future for Wait<'_, T, A> {
+    type Output = Outcome<T>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome<T>> {
+        if let Some(lane) = self.lane {
+            let Some(message) =
+                self.mailbox.take().or_else(|| self.keep_waiting(lane, context.waker()))
+            else {
+                return Poll::Pending;
             };
-            let message = ticket.message().await;
+            *self.as_mut().project().lane = None;
             if let Message::Refused(refusal) = message {
-                return Err(refusal);
+                return Poll::Ready(Err(refusal));
             }
-            if let Some(claim) = self.recover(message) {
-                return Ok(claim);
+            if let Some(claim) = self.bag.recover(message) {
+                return Poll::Ready(Ok(claim));
             }
         }
+        self.join(context.waker())
     }
+}
 
-    fn join(&self, arrival: Arrival, alarm: impl Fn()) -> ControlFlow<Outcome<T>, Ticket<'_, T>> {
-        let mailbox = Arc::new(Mailbox::new());
-        let waiter = Waiter { arrival, mailbox: Arc::clone(&mailbox) };
-        let mut lobby = self.lobby.lock();
+impl<T, A: Fn()> Wait<'_, T, A> {
+    fn join(self: Pin<&mut Self>, waker: &Waker) -> Poll<Outcome<T>> {
+        let this = self.project();
+        let (bag, at, lane, waker) = (*this.bag, *this.at, this.bag.lane(), waker.clone());
+        let mut lobby = bag.lobby.lock();
         if lobby.closed {
-            return Break(Err(Refusal::Closed));
+            return Poll::Ready(Err(Refusal::Closed));
         }
-        if !self.crowded.load(Relaxed) {
-            if let Some(claim) = self.slots().find_map(Slot::claim_or_want) {
-                return Break(Ok(claim));
+        if !bag.crowded.load(Relaxed) {
+            if let Some(claim) = bag.slots().find_map(Slot::claim_or_want) {
+                return Poll::Ready(Ok(claim));
             }
-            self.crowded.store(true, Relaxed);
+            bag.crowded.store(true, Relaxed);
         }
-        lobby.queue.join(waiter);
-        if lobby.watched_from.is_none_or(|from| arrival.at < from) {
-            lobby.watched_from = Some(arrival.at);
+        let address = this.mailbox.as_ref().address();
+        lobby.queue.join(lane, Waiter { at, overdue_at: *this.overdue_at, address, waker });
+        *this.lane = Some(lane);
+        if at < lobby.watched_from {
+            lobby.watched_from = at;
             drop(lobby);
-            alarm();
+            (this.alarm)();
         }
-        Continue(Ticket { bag: self, waiter: Waiter { arrival, mailbox }, answered: false })
+        Poll::Pending
     }
 }
 
-/// A place in the queue. Dropped early, it passes on whatever it was given.
-struct Ticket<'a, T> {
-    bag: &'a Bag<T>,
-    waiter: Waiter<T>,
-    answered: bool,
-}
-
-impl<T> Ticket<'_, T> {
-    async fn message(mut self) -> Message<T> {
-        let message = poll_fn(|context| self.waiter.mailbox.poll(context)).await;
-        self.answered = true;
-        message
+impl<T, A> Wait<'_, T, A> {
+    /// Renews the waker, unless the answer came meanwhile.
+    fn keep_waiting(&self, lane: usize, waker: &Waker) -> Option<Message<T>> {
+        let mut waker = waker.clone();
+        self.bag.lobby.lock().queue.swap_waker(lane, self.at, &self.mailbox, &mut waker);
+        self.mailbox.take()
     }
-}
 
-impl<T> Drop for Ticket<'_, T> {
-    fn drop(&mut self) {
-        if self.answered {
-            return;
-        }
-        self.bag.lobby.lock().queue.leave(&self.waiter);
-        let unread = self.waiter.mailbox.close();
-        if let Some(claim) = unread.and_then(|message| self.bag.recover(message)) {
+    fn cancel(&self, lane: usize) {
+        // Dropping a waker can run any code, so it waits until the lock is free.
+        let waiter = self.bag.lobby.lock().queue.leave(lane, self.at, &self.mailbox);
+        drop(waiter);
+        if let Some(claim) = self.mailbox.take().and_then(|unread| self.bag.recover(unread)) {
             self.bag.release(claim);
         }
     }

@@ -1,4 +1,4 @@
-//! Slots, and the claims that own their contents. This is the crate's only unsafe code.
+//! Slots, and the claims that own their contents.
 //!
 //! A slot's whole protocol is one atomic word:
 //!
@@ -20,12 +20,10 @@
 //! 2. An occupied slot owns a reference to the chunk that it lies in. A claim therefore needs no
 //!    count of its own, but must not touch the slot once it has let go.
 
-#![allow(unsafe_code)]
-
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock};
 
 use crossbeam_utils::CachePadded;
@@ -47,7 +45,7 @@ const LARGEST_FIRST_CHUNK: usize = 64;
 type Chunk<T> = Arc<[CachePadded<Slot<T>>]>;
 
 /// A list of slots that grows without moving any. Occupied slots outlive it.
-pub(super) struct Slots<T> {
+pub(crate) struct Slots<T> {
     chunk: Chunk<T>,
     rest: OnceLock<Box<Slots<T>>>,
 }
@@ -121,12 +119,9 @@ impl<T> Slot<T> {
         }
     }
 
-    /// Looks before it swaps, so that a scan leaves busy slots' cache lines where they are.
     #[inline]
     fn take(&self, from: u32, marks: u32) -> bool {
-        let state = &self.state;
-        state.load(Relaxed) == from
-            && state.compare_exchange(from, TAKEN | marks, Acquire, Relaxed).is_ok()
+        swap(&self.state, from, TAKEN | marks, Acquire)
     }
 
     #[inline]
@@ -135,12 +130,12 @@ impl<T> Slot<T> {
     }
 
     /// Claims the slot if it is idle. Either way, its next release goes through the queue.
-    pub(super) fn claim_or_want(&self) -> Option<Claim<T>> {
+    pub fn claim_or_want(&self) -> Option<Claim<T>> {
         self.claim_or_mark(WANTED)
     }
 
     /// Has the contents dropped: by the caller if they are idle, and otherwise by their holder.
-    pub(super) fn condemn(&self) -> Option<Claim<T>> {
+    pub fn condemn(&self) -> Option<Claim<T>> {
         self.claim_or_mark(CONDEMNED)
     }
 
@@ -160,6 +155,12 @@ impl<T> Slot<T> {
         let state = self.state.load(Relaxed);
         state != VACANT && state & CONDEMNED == 0
     }
+}
+
+/// Looks first: a swap that fails costs as much as one that succeeds, and steals the cache line.
+#[inline]
+fn swap(state: &AtomicU32, from: u32, to: u32, order: Ordering) -> bool {
+    state.load(Relaxed) == from && state.compare_exchange(from, to, order, Relaxed).is_ok()
 }
 
 /// Sole ownership of a slot's contents. Dropping it drops them and vacates the slot.
@@ -198,7 +199,7 @@ impl<T> Claim<T> {
     }
 
     /// Makes the slot idle, unless it is condemned. The caller answers for any waiters.
-    pub(super) fn release_wanted(self) -> Result<(), Self> {
+    pub fn release_wanted(self) -> Result<(), Self> {
         // A mark is never taken off a held slot, so the states can be tried in this order.
         self.release_unmarked().or_else(|claim| claim.release_from(TAKEN | WANTED))
     }
@@ -209,9 +210,10 @@ impl<T> Claim<T> {
         // Another thread may free the slot as soon as the swap lands. As in `Arc::drop`, only a
         // reference to the atomic itself is in use at that moment.
         let state = &claim.slot().state;
-        match state.compare_exchange(expected, IDLE, Release, Relaxed) {
-            Ok(_) => Ok(()),
-            Err(_) => Err(ManuallyDrop::into_inner(claim)),
+        if swap(state, expected, IDLE, Release) {
+            Ok(())
+        } else {
+            Err(ManuallyDrop::into_inner(claim))
         }
     }
 }

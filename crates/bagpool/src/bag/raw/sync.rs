@@ -8,11 +8,11 @@ use loom::sync as primitives;
 use std::sync as primitives;
 
 #[cfg(bagpool_loom)]
-pub(super) use loom::cell::UnsafeCell;
-pub(super) use primitives::atomic::{AtomicBool, AtomicU32};
+pub(crate) use loom::cell::UnsafeCell;
+pub(crate) use primitives::atomic::{AtomicBool, AtomicU32};
 
 /// A mutex that ignores poison: no manager's or borrower's code runs under it.
-pub(super) struct Mutex<T>(primitives::Mutex<T>);
+pub(crate) struct Mutex<T>(primitives::Mutex<T>);
 
 impl<T> Mutex<T> {
     pub fn new(value: T) -> Self {
@@ -26,7 +26,7 @@ impl<T> Mutex<T> {
 
 /// The standard cell behind loom's interface.
 #[cfg(not(bagpool_loom))]
-pub(super) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
 
 #[cfg(not(bagpool_loom))]
 impl<T> UnsafeCell<T> {
