@@ -93,21 +93,4 @@ impl<M: Manager> Shared<M> {
         let lending = self.lend_later(leftover, borrower, arrival, when_empty);
         self.block_on(self.settings.acquire_timeout, lending).unwrap_or(Err(Refusal::TimedOut))
     }
-
-    /// Waits until a connection can be had and the minimum is open.
-    pub async fn warm_up(&self, borrower: Borrower) -> Result<(), Error<M::Error>> {
-        let arrival = Arrival::now(self.settings.task_overtaking);
-        let explain = |refusal| self.explain(refusal, arrival.at);
-        let first = self.lend_later(None, borrower, arrival, WhenEmpty::Queue);
-        drop(first.await.map_err(explain)?);
-        let warm = self.until(|ledger| {
-            ledger.closed || self.bag.count(|slot| slot.is_live()) >= ledger.size.min_idle
-        });
-        let deadline = arrival.at + self.settings.acquire_timeout;
-        match self.timeout_at(deadline, warm).await {
-            Ok(()) if self.ledger().closed => Err(Error::Closed),
-            Ok(()) => Ok(()),
-            Err(_) => Err(explain(Refusal::TimedOut)),
-        }
-    }
 }

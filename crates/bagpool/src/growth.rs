@@ -73,7 +73,10 @@ impl Growth {
             }
         };
         let wanted = at_once.min(shortfall);
-        let missing = wanted.saturating_sub(self.still_expected(now, pending));
+        // Only a caller is worth a second connect beside one that seems hung.
+        let expected =
+            if demand.callers > 0 { self.still_expected(now, pending) } else { pending.count() };
+        let missing = wanted.saturating_sub(expected);
         (missing.min(demand.room), Some(now + STEP))
     }
 

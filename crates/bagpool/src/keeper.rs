@@ -1,7 +1,6 @@
 //! The pool's one background task: it times out waiters, opens connections and sweeps.
 
 use std::future::poll_fn;
-use std::mem;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -82,8 +81,8 @@ impl<M: Manager> Keeper<M> {
         if self.shared.bag.is_suspended() {
             return None;
         }
-        let mut ledger = self.shared.ledger();
-        let callers = waiting.max(mem::take(&mut ledger.unmet_demand).into());
+        let ledger = self.shared.ledger();
+        let callers = waiting.max(ledger.unmet_demand.into());
         let (min_idle, room) = (ledger.size.min_idle, ledger.room());
         let spare = ledger.open.saturating_sub(self.shared.in_use());
         let demand = Demand {
@@ -143,8 +142,10 @@ impl<M: Manager> Keeper<M> {
         let mut ledger = shared.ledger();
         ledger.metrics.failed_connects += 1;
         ledger.last_connect = Some(failure);
-        let hopeless = permanent && ledger.open == 0;
+        ledger.failure_is_permanent = permanent;
+        let hopeless = ledger.is_hopeless();
         drop(ledger);
+        shared.announce_change();
         if hopeless {
             shared.bag.refuse(None, Refusal::CannotConnect);
         }

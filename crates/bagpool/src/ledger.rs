@@ -32,9 +32,10 @@ pub(crate) struct Ledger<E> {
     /// Counts evictions, so that a connect which straddles one can be told apart.
     pub generation: u64,
     pub closed: bool,
-    /// A caller went away with nothing, perhaps before the keeper saw it in the queue.
+    /// A caller who is not in the queue wanted a connection, and no connect has started since.
     pub unmet_demand: bool,
     pub last_connect: Option<ConnectFailure<E>>,
+    pub failure_is_permanent: bool,
     /// The totals that the slots do not keep.
     pub metrics: Metrics,
 }
@@ -49,8 +50,17 @@ impl<E> Ledger<E> {
             closed: false,
             unmet_demand: false,
             last_connect: None,
+            failure_is_permanent: false,
             metrics: Metrics::default(),
         }
+    }
+
+    pub fn is_hopeless(&self) -> bool {
+        self.failure_is_permanent && self.last_connect.is_some() && self.open == 0
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.closed && self.open + self.connecting == 0
     }
 
     pub fn room(&self) -> usize {
@@ -71,6 +81,7 @@ impl<M: Manager> Seat<M> {
         let mut ledger = shared.ledger();
         (ledger.room() > 0 && !ledger.closed).then(|| {
             ledger.connecting += 1;
+            ledger.unmet_demand = false;
             Self { shared: Arc::clone(shared), generation: ledger.generation, connected: false }
         })
     }

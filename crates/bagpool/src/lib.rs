@@ -16,6 +16,7 @@ mod keeper;
 mod ledger;
 mod manager;
 mod pool;
+mod ready;
 mod settings;
 mod shared;
 mod status;

@@ -97,13 +97,11 @@ impl<M: Manager> Pool<M> {
 
     /// Waits, for at most the acquire timeout, until `min_idle` connections are open, and at least
     /// one. Call it at start-up to find a wrong address or password there and then.
-    #[track_caller]
-    pub fn ready(&self) -> impl Future<Output = Result<(), Error<M::Error>>> + Send {
-        self.shared.warm_up(Location::caller())
+    pub async fn ready(&self) -> Result<(), Error<M::Error>> {
+        self.shared.ready().await
     }
 
     /// Like [`ready`](Self::ready), for a thread.
-    #[track_caller]
     pub fn ready_blocking(&self) -> Result<(), Error<M::Error>> {
         let (shared, start) = (&self.shared, Instant::now());
         let outcome = shared.block_on(shared.settings.acquire_timeout, self.ready());

@@ -63,18 +63,19 @@ impl<M: Manager> Shared<M> {
         }
     }
 
-    pub async fn until(&self, condition: impl Fn(&Ledger<M::Error>) -> bool) {
+    /// Asks again whenever a connection opens or closes, until there is an answer.
+    pub async fn until<T>(&self, answer: impl Fn() -> Option<T>) -> T {
         loop {
             let changed = self.changed.notified();
-            if condition(&self.ledger()) {
-                return;
+            if let Some(answer) = answer() {
+                return answer;
             }
             changed.await;
         }
     }
 
     pub async fn drained(&self) {
-        self.until(|ledger| ledger.closed && ledger.open + ledger.connecting == 0).await;
+        self.until(|| self.ledger().is_drained().then_some(())).await;
     }
 
     /// Puts a new connection to work, unless the pool was evicted, shrunk or closed as it opened.

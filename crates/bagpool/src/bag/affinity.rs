@@ -8,17 +8,30 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const CELLS: usize = 64;
 
+#[cfg(not(bagpool_loom))]
 thread_local! {
     static HINTS: [Cell<usize>; CELLS] = const { [const { Cell::new(0) }; CELLS] };
 }
 
+#[cfg(bagpool_loom)]
+loom::thread_local! {
+    static HINTS: [Cell<usize>; CELLS] = [const { Cell::new(0) }; CELLS];
+}
+
 /// Threads are numbered in the order in which they first meet a queue.
+#[cfg(not(bagpool_loom))]
 pub(super) fn thread_number() -> usize {
     static THREADS: AtomicUsize = AtomicUsize::new(0);
     thread_local! {
         static NUMBER: usize = THREADS.fetch_add(1, Relaxed);
     }
     NUMBER.with(|number| *number)
+}
+
+/// A model must number its threads alike in each run, and loom shows their numbers only as text.
+#[cfg(bagpool_loom)]
+pub(super) fn thread_number() -> usize {
+    format!("{:?}", loom::thread::current().id()).bytes().map(usize::from).sum()
 }
 
 #[derive(Clone, Copy)]

@@ -7,6 +7,8 @@
 //! - otherwise makes the slot idle and **offers** it: the waiter is woken, but a thread that is
 //!   already running may get there first. The loser marks the slot again and goes back to its place.
 //!
+//! Waiters queue in lanes by thread, and "first" allows for that: see [`queue`].
+//!
 //! Granting alone is fair, but parks every running thread behind one that is not yet scheduled.
 //! Offering alone is fast, but can starve a waiter for ever.
 //!
@@ -15,6 +17,8 @@
 //! waiter is cancelled. Marks come off only under the lock.
 
 mod affinity;
+#[cfg(all(test, bagpool_loom))]
+mod models;
 mod queue;
 mod raw;
 mod time;
