@@ -11,7 +11,7 @@ use crate::{Block, Cell, Table};
 /// By pool, or by the value of a matrix key.
 type Labelled = IndexMap<String, Estimate>;
 
-pub(super) fn block(view: &View, benchmark: &Benchmark, figures: &Figures) -> Block {
+pub(super) fn block(view: &View, benchmark: &Benchmark, figures: &Figures) -> Option<Block> {
     let published = figures.published.iter();
     let published = published.map(|(label, it)| (label.clone(), Estimate::bare(it.value())));
     let marks = listed(figures.marks.iter().map(|mark| match mark {
@@ -21,10 +21,10 @@ pub(super) fn block(view: &View, benchmark: &Benchmark, figures: &Figures) -> Bl
     let then = if marks.is_empty() { "Published".into() } else { format!("Published ({marks})") };
     let sides =
         [(then, published.collect()), ("Measured".into(), measured(view, benchmark, figures))];
-    if figures.bars && !sides[1].1.is_empty() {
-        Block::Chart(bars(view, benchmark, figures, &sides))
-    } else {
-        Block::Table(table(figures, &sides))
+    match sides.each_ref().map(|(_, side)| side.is_empty()) {
+        [true, true] => None,
+        [_, false] if figures.bars => Some(Block::Chart(bars(view, benchmark, figures, &sides))),
+        _ => Some(Block::Table(table(figures, &sides))),
     }
 }
 

@@ -97,7 +97,7 @@ fn section(view: &View, benchmark: &Benchmark) -> Section {
     let (claims, points) = (claims(view, benchmark), points(view, benchmark));
     let numbered = || (1_u32..).map(|number| number.to_string()).zip(claims.iter().copied());
     let mut on_page = Vec::new();
-    on_page.extend(benchmark.figures.iter().map(|it| figures::block(view, benchmark, it)));
+    on_page.extend(benchmark.figures.iter().filter_map(|it| figures::block(view, benchmark, it)));
     on_page.extend(points.iter().flat_map(|&at| timeline(view, at)));
     on_page.push(Block::Text("How this differs from the original:".into()));
     on_page.push(Block::Bullets(benchmark.departures.clone()));
