@@ -1,3 +1,4 @@
+mod claims;
 mod compare;
 mod fixture;
 mod intervals;
