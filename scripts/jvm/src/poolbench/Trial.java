@@ -61,6 +61,8 @@ final class Trial {
   /** On a pool that is thrown away, so that the measured pool and the proxy start untouched. */
   private void rehearseApart() throws Exception {
     Settings settings = new Settings(entrant);
+    // A JVM's first log-in is slow, and must not run into this limit.
+    settings.take("connect_timeout");
     CountingDriver driver = CountingDriver.register(connector(settings, false));
     Pool pool = contestant.build(driver.url(), settings);
     Rehearsal.perform(plan, contestant, pool, driver);
