@@ -3,7 +3,7 @@
 use poolbench_runner::Contestant;
 use poolbench_spec::Check;
 
-const NO_JITTER: &str = "By design, every connection gets the same lifetime, with no jitter.";
+const NO_JITTER: &str = "Every connection gets the same lifetime, with no jitter.";
 const REAPS_MINIMUM: &str =
     "Its reaper closes every connection past the idle timeout, and then refills the minimum.";
 const NO_RESET: &str = "Its manager resets nothing, and leaves that to the borrower.";
@@ -19,7 +19,7 @@ const CAUSES: &[(&str, Check, &str)] = &[
     (
         "deadpool-postgres",
         Check::OpenTransaction,
-        "By design, only a `Transaction` is rolled back; no `RecyclingMethod` undoes a plain BEGIN.",
+        "Only a `Transaction` is rolled back; no `RecyclingMethod` undoes a plain BEGIN.",
     ),
     (
         "deadpool-postgres",
