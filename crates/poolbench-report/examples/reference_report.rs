@@ -31,11 +31,12 @@ fn keep(run: &Path, part: &Path) -> Result<()> {
     let entrants = || points.iter().flat_map(|point| &point.entrants);
     header.pools.retain(|pool| entrants().any(|entrant| entrant.pool == pool.name));
 
-    // Time series are most of a result, and say nothing of a steady load.
-    let is_check = matches!(header.question, Question::Check { .. });
+    // Time series are most of a result, and say nothing of a steady load. But checks and sweeps
+    // draw their verdicts from them.
+    let is_judged = matches!(header.question, Question::Check { .. } | Question::Sweep(_));
     for trial in trials {
         let scenario = &points[trial.point].scenario;
-        let is_eventful = is_check || scenario.has_timeline() || scenario.measure.step.is_some();
+        let is_eventful = is_judged || scenario.has_timeline() || scenario.measure.step.is_some();
         if let Some(measured) = trial.answer.measurement.as_mut().filter(|_| !is_eventful) {
             measured.series = None;
         }

@@ -33,7 +33,7 @@ impl Curve {
             rates.iter().map(|rates| rates.iter().map(|rate| rate.ln()).collect()).collect();
         let is_sound =
             |logs: &Vec<f64>| logs.len() == rounds && logs.iter().all(|it| it.is_finite());
-        let peaks = || (0..rounds).map(|round| held_out_peak(&logs, round)).collect();
+        let peaks = || (0..rounds).map(|round| peak_in(&logs, round)).collect();
         let peaks = logs.iter().all(is_sound).then(peaks)?;
         Some(Self { sizes, logs, peaks })
     }
@@ -109,14 +109,14 @@ impl Curve {
     }
 }
 
-/// The highest of many noisy figures is too high: it was picked for its luck. So a round's peak
-/// is what it measured at the size that did best in the other rounds.
-fn held_out_peak(logs: &[Vec<f64>], round: usize) -> f64 {
-    let elsewhere = |logs: &Vec<f64>| match logs[..] {
-        [only] => only,
-        _ => logs.iter().sum::<f64>() - logs[round],
-    };
-    logs[highest(logs.iter().map(elsewhere))][round]
+/// The size that did best was picked partly for its luck, so its figure is too high. The size that
+/// did best in the other rounds brings no luck to this one, but may be the wrong size, so its
+/// figure is too low. Halfway between them is closer to the truth than either.
+fn peak_in(logs: &[Vec<f64>], round: usize) -> f64 {
+    let total = |logs: &Vec<f64>| logs.iter().sum::<f64>();
+    let elsewhere = |logs: &Vec<f64>| total(logs) - if logs.len() > 1 { logs[round] } else { 0.0 };
+    let (best, held_out) = (highest(logs.iter().map(total)), highest(logs.iter().map(elsewhere)));
+    logs[best][round].midpoint(logs[held_out][round])
 }
 
 fn highest(figures: impl Iterator<Item = f64>) -> usize {

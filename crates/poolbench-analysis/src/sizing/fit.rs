@@ -13,8 +13,8 @@ const REQUEST: Duration = Duration::from_millis(1);
 const LEAST_CPU_SHARE: f64 = 0.002;
 const MOST_CROWDING: f64 = 0.5;
 /// The search is a grid with this many steps on each side of its middle, which then zooms in.
-const REACH: i32 = 3;
-const ZOOMS: usize = 4;
+const REACH: i32 = 2;
+const ZOOMS: usize = 8;
 const STATEMENTS: u64 = 5_000;
 const FINAL_STATEMENTS: u64 = 100_000;
 

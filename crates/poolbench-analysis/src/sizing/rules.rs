@@ -12,6 +12,7 @@ use crate::{Estimate, Unit, counted};
 /// With fewer sightings on a core, the blocking coefficient is mostly chance.
 const FEWEST_SIGHTINGS: f64 = 10.0;
 const USUAL_DISKS: u32 = 1;
+const NOT_MEASURED: &str = "nothing was measured";
 
 pub(super) fn cores_and_disks(cores: u32, disks: u32) -> u32 {
     cores.saturating_mul(2).saturating_add(disks)
@@ -106,47 +107,48 @@ impl Study<'_> {
 
     fn by_blocking(&self) -> Named {
         let cores = self.cores().ok_or("needs --cores")?;
+        let holding_ns = self.alone().ok_or(NOT_MEASURED)?.holding_ns;
         let given = self.sweep.blocking.map(|blocking| 1.0 - blocking);
-        let on_core = given.or_else(|| self.share_on_core()).ok_or("needs --blocking")?;
-        let blocking = Unit::Number.format(1.0 - on_core);
-        Ok((
-            f64::from(cores) / on_core,
-            format!("{}, blocking {blocking}", counted(cores.into(), "core")),
-        ))
-    }
-
-    /// Of the time for which a request alone holds connections.
-    fn share_on_core(&self) -> Option<f64> {
-        let holding_ns = self.alone()?.holding_ns;
-        let cpu_ns = match self.sim() {
-            Some(sim) => {
-                let requests = &self.point.scenario.requests;
-                let weights: f64 = requests.iter().map(|request| request.weight).sum();
-                requests.iter().map(|it| it.weight * cpu_ns(&it.steps, sim)).sum::<f64>() / weights
-            }
+        let (on_core, bound) = match given.or_else(|| Some(self.cpu_ns()? / holding_ns)) {
+            Some(on_core) => (on_core, ""),
+            // At the peak the cores are at most full, which limits what a request takes of them.
             None => {
-                let row = self.alone_row()?;
-                let seen = self.activity(row)?;
-                let enough = seen.running * seen.samples as f64 >= FEWEST_SIGHTINGS;
-                enough.then_some(seen.running * 1e9 / row.per_second?.value)?
+                let peak = self.scouted().ok_or(NOT_MEASURED)?.peak().value;
+                (f64::from(cores) / peak * 1e9 / holding_ns, "≥")
             }
         };
-        (cpu_ns > 0.0).then(|| (cpu_ns / holding_ns).min(1.0))
+        let on_core = on_core.min(1.0);
+        let (named, blocking) = (counted(cores.into(), "core"), Unit::Number.format(1.0 - on_core));
+        Ok((f64::from(cores) / on_core, format!("{named}, blocking {bound}{blocking}")))
+    }
+
+    /// A request's time on the server's cores, if it has any and that can be seen.
+    fn cpu_ns(&self) -> Option<f64> {
+        if let Some(sim) = self.sim() {
+            let requests = &self.point.scenario.requests;
+            let weights: f64 = requests.iter().map(|request| request.weight).sum();
+            let sum: f64 = requests.iter().map(|it| it.weight * sim_cpu_ns(&it.steps, sim)).sum();
+            return (sum > 0.0).then_some(sum / weights);
+        }
+        let row = self.alone_row()?;
+        let seen = self.activity(row)?;
+        let enough = seen.running * seen.samples as f64 >= FEWEST_SIGHTINGS;
+        enough.then_some(seen.running * 1e9 / row.per_second?.value)
     }
 
     fn by_littles_law(&self) -> Named {
         let peak = || Some(self.scouted()?.peak().value);
         let rate = self.sweep.goal.map(|goal| goal.rate).or_else(peak);
-        let (rate, alone) = rate.zip(self.alone()).ok_or("nothing was measured")?;
+        let (rate, alone) = rate.zip(self.alone()).ok_or(NOT_MEASURED)?;
         let basis = [Unit::PerSecond.format(rate), Unit::Nanos.format(alone.holding_ns)];
         Ok((rate * alone.holding_ns / 1e9, basis.join(" × ")))
     }
 }
 
 /// The mean time that these steps take on `sim`'s cores.
-fn cpu_ns(steps: &[Step], sim: &BackendSettings) -> f64 {
+fn sim_cpu_ns(steps: &[Step], sim: &BackendSettings) -> f64 {
     let of_step = |step: &Step| {
-        let inside: f64 = step.children().iter().map(|steps| cpu_ns(steps, sim)).sum();
+        let inside: f64 = step.children().iter().map(|steps| sim_cpu_ns(steps, sim)).sum();
         match step {
             Step::Query(query) => {
                 query.cost.cpu.unwrap_or(sim.cpu).mean().as_nanos() as f64 * f64::from(query.repeat)

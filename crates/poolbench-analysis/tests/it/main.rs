@@ -4,6 +4,7 @@ mod fixture;
 mod intervals;
 mod recovery;
 mod rows;
+mod sizing;
 mod standings;
 mod units;
 mod warnings;

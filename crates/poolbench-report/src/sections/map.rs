@@ -1,6 +1,6 @@
 //! The report of `sweep --map`.
 
-use poolbench_analysis::{CUT_OFF, Unit, counted};
+use poolbench_analysis::{CUT_OFF, Unit, WarningKind, counted, listed};
 use poolbench_spec::{MapAxis, MapCell, MapSlice, RuleMap, Span};
 
 use super::Outline;
@@ -23,7 +23,7 @@ pub(super) fn outline(map: &RuleMap) -> Outline {
         ],
         parts: &[],
         terminal: InTerminal::Hidden,
-        warnings: |_| true,
+        warnings: |kind| kind == WarningKind::PartialRun,
     }
 }
 
@@ -73,7 +73,7 @@ fn conditions(cell: &MapCell, varies: Option<MapAxis>) -> String {
         (MapAxis::RoundTrip, format!("a round trip of {}", time(cell.round_trip))),
     ];
     let facts = facts.into_iter().filter(|(axis, _)| Some(*axis) != varies);
-    poolbench_analysis::listed(facts.map(|(_, fact)| fact))
+    listed(facts.map(|(_, fact)| fact))
 }
 
 fn axis_name(axis: MapAxis) -> &'static str {

@@ -90,15 +90,15 @@ fn finding(sizing: &Sizing) -> Option<String> {
 }
 
 fn range(sizing: &Sizing) -> Option<String> {
-    Some(match sizing.range? {
-        [low, high] if low == high => {
-            "The noise leaves no doubt between the sizes measured.".into()
-        }
-        [low, high] => format!(
-            "The noise cannot tell sizes {low} to {high} apart; to be safe, take {high}. More \
-             `measure.rounds` narrow that."
-        ),
-    })
+    let [low, high] = sizing.range?;
+    if low == high {
+        return Some("The noise leaves no doubt between the sizes measured.".into());
+    }
+    let safe = (sizing.recommended < Some(high)).then(|| format!("; to be safe, take {high}"));
+    Some(format!(
+        "The noise cannot tell sizes {low} to {high} apart{}. More `measure.rounds` narrow that.",
+        safe.unwrap_or_default()
+    ))
 }
 
 fn headroom(sizing: &Sizing, goal: Option<Goal>) -> Option<String> {

@@ -104,15 +104,26 @@ impl SweepSizes {
             (None, Some(url)) if !self.map => format!("{}-select", url.kind()),
             (None, _) => "sizing".into(),
         };
-        let bases = bases(&mut session, &scenario_file::load(&name)?, &sweep)?;
-        let done =
-            if self.map { map(&mut session, &bases) } else { size(&mut session, bases, sweep) };
+        let source = scenario_file::load(&name)?;
+        let bases = bases(&mut session, &source, &sweep)?;
+        let rounds_given = session.options.quick || is_given(&session, &source, "measure.rounds");
+        let done = match self.map {
+            true => map(&mut session, &bases),
+            false => size(&mut session, bases, sweep, rounds_given),
+        };
         session.finish(done)
     }
 }
 
+/// Whether the scenario or `--set` says anything at or under this key.
+fn is_given(session: &Session, source: &Source, key: &str) -> bool {
+    source.document().pointer(&format!("/{}", key.replace('.', "/"))).is_some()
+        || session.overrides.set.iter().any(|set| set.key.starts_with(key))
+}
+
 /// The points of the scenario's own matrix, each of which gets an answer.
 fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Point>, Failure> {
+    let names_pools = ["pools", "contestant"].iter().any(|key| is_given(session, source, key));
     let overrides = &mut session.overrides;
     for (key, instead) in [(Sweep::SIZE_PARAM, "--sizes"), (Sweep::RATE_PARAM, "--rate and --p99")]
     {
@@ -120,10 +131,6 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
             return Err(Failure::usage(format!("a sweep sets {key} itself; give {instead}")));
         }
     }
-    let names_pools = ["pools", "contestant"].iter().any(|key| {
-        source.document().get(key).is_some()
-            || overrides.set.iter().any(|set| set.key.starts_with(key))
-    });
     if !names_pools {
         overrides.pools.get_or_insert_with(|| vec![DEFAULT_POOL.into()]);
     }
@@ -148,11 +155,16 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
     Ok(bases)
 }
 
-fn size(session: &mut Session, bases: Vec<Point>, mut sweep: Sweep) -> Result<(), Failure> {
+fn size(
+    session: &mut Session,
+    bases: Vec<Point>,
+    mut sweep: Sweep,
+    rounds_given: bool,
+) -> Result<(), Failure> {
     let mut searches = Vec::new();
     for mut base in bases {
         make_sizeable(&mut base, session.options.quick, searches.is_empty())?;
-        searches.push(Search::new(session, &sweep, base)?);
+        searches.push(Search::new(session, &sweep, base, rounds_given)?);
     }
     session.question = Question::Sweep(sweep.clone());
     searches.iter().try_for_each(|search| search.run(session))?;

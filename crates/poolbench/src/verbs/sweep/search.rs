@@ -14,10 +14,13 @@ use crate::{console, database};
 
 /// The most connections that a sweep opens without being told to.
 const MOST_CHOSEN: u32 = 2_048;
-/// Rare enough to cost the server well under 1% of a core.
-const WATCH_EVERY: Duration = Duration::from_millis(50);
+/// A sample costs the server about a millisecond.
+const WATCH_EVERY: Duration = Duration::from_millis(100);
 /// One connection must be seen often to learn its blocking coefficient.
-const WATCH_ALONE_EVERY: Duration = Duration::from_millis(2);
+const WATCH_ALONE_EVERY: Duration = Duration::from_millis(5);
+/// If the user leaves both sizes and rounds open, a short list of sizes gets more rounds.
+const TRIALS_TO_SPEND: u32 = 64;
+const MOST_ROUNDS: u32 = 10;
 
 pub(super) struct Search<'a> {
     sweep: &'a Sweep,
@@ -27,11 +30,17 @@ pub(super) struct Search<'a> {
     given: Sizes,
     /// The largest size that the server has room for.
     room: u32,
+    may_add_rounds: bool,
 }
 
 impl<'a> Search<'a> {
     /// Asks a real database how many connections it has room for.
-    pub fn new(session: &mut Session, sweep: &'a Sweep, mut base: Point) -> Result<Self, Failure> {
+    pub fn new(
+        session: &mut Session,
+        sweep: &'a Sweep,
+        mut base: Point,
+        rounds_given: bool,
+    ) -> Result<Self, Failure> {
         if base.scenario.backend.kind.is_real() {
             base.server = Some(session.databases.inspect(database::url_of(&base)?)?);
         }
@@ -48,7 +57,8 @@ impl<'a> Search<'a> {
         }
         let given = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
         let ladder = Ladder { instances, most: room.min(MOST_CHOSEN / instances) };
-        Ok(Self { sweep, base, ladder, given, room })
+        let may_add_rounds = !rounds_given && sweep.sizes.is_empty();
+        Ok(Self { sweep, base, ladder, given, room, may_add_rounds })
     }
 
     /// Stops early if no request succeeds; the report then says why.
@@ -72,6 +82,12 @@ impl<'a> Search<'a> {
         let mut all = points.saturated(saturated);
         if let Some(goal) = self.sweep.goal {
             all.extend(at_rate.into_iter().map(|size| points.at_rate(size, goal.rate)));
+        }
+        if self.may_add_rounds {
+            let rounds = TRIALS_TO_SPEND / (all.len() * self.base.entrants.len()) as u32;
+            for measure in all.iter_mut().map(|point| &mut point.scenario.measure) {
+                measure.rounds = measure.rounds.max(rounds.min(MOST_ROUNDS));
+            }
         }
         measure(session, all, WATCH_EVERY)
     }
