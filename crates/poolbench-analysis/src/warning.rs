@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::{Row, Unit, counted, listed};
 
-/// With fewer rounds, a 95% interval is more than four standard errors wide on each side.
-const ENOUGH_ROUNDS: usize = 4;
+/// With fewer rounds, a 95% interval is more than twelve standard errors wide on each side.
+const ENOUGH_ROUNDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]

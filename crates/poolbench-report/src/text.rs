@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use poolbench_analysis::{Estimate, Unit, listed};
+use poolbench_analysis::{Estimate, listed};
 use serde::Serialize;
 
 /// Part of a sentence.
@@ -46,14 +46,15 @@ pub(crate) fn names(pools: impl IntoIterator<Item = impl AsRef<str>>) -> String 
     listed(pools.into_iter().map(|pool| format!("`{}`", pool.as_ref())))
 }
 
-/// `2.41× (2.30–2.52)`, with as many decimals as keep a small difference from reading as 1.
+/// `2.41× (2.30–2.52)`, with as many decimals as keep the ratio from reading as 1 or 0.
 pub(crate) fn ratio(ratio: Estimate) -> String {
-    let digits = |value: f64| match value {
-        _ if (0.995..1.005).contains(&ratio.value) => format!("{value:.3}"),
-        0.1..10.0 => format!("{value:.2}"),
-        _ => Unit::Number.format(value),
+    let decimals = match ratio.value {
+        0.995..1.005 | 0.01..0.1 => 3,
+        0.0..0.01 => 4,
+        10.0.. => 1,
+        _ => 2,
     };
     let interval =
-        ratio.interval().map(|(low, high)| format!(" ({}–{})", digits(low), digits(high)));
-    format!("{}×{}", digits(ratio.value), interval.unwrap_or_default())
+        ratio.interval().map(|(low, high)| format!(" ({low:.decimals$}–{high:.decimals$})"));
+    format!("{:.decimals$}×{}", ratio.value, interval.unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! The table of rows.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use poolbench_analysis::{Difference, Metric, Ratio, Row, Unit, listed};
 use poolbench_spec::Status;
 
@@ -18,9 +18,7 @@ pub(super) fn tables(group: &Group) -> Vec<Block> {
         group.points.iter().map(|&at| table(at).captioned(at.params())).collect()
     };
     let tables = tables.into_iter().map(Block::Table).collect();
-    let notes: IndexSet<String> = group.rows().filter_map(note).collect();
-    let notes = (!notes.is_empty()).then(|| Block::Note(Vec::from_iter(notes).join(" ")));
-    group.folded("The figures at every point", tables).into_iter().chain(notes).collect()
+    group.folded("The figures at every point", tables).into_iter().chain(notes(group)).collect()
 }
 
 /// The rows of one point, best first.
@@ -91,12 +89,18 @@ fn against_leader(at: At, row: &Row) -> Cell {
     }
 }
 
-fn note(row: &Row) -> Option<String> {
-    let pool = &row.id.pool;
-    if row.status == Status::Unsupported {
-        let reason = row.reason.as_deref().unwrap_or("it gave no reason").trim_end_matches('.');
-        return Some(format!("`{pool}` cannot run this: {reason}."));
+/// What some pools could not do, each said once.
+fn notes(group: &Group) -> Option<Block> {
+    let mut notes: IndexMap<String, IndexSet<&str>> = IndexMap::new();
+    for row in group.rows() {
+        let reason = row.reason.as_deref().unwrap_or("no reason was given").trim_end_matches('.');
+        let note = match &row.unsupported_settings {
+            _ if row.status == Status::Unsupported => format!("cannot run this: {reason}."),
+            lacks if lacks.is_empty() || row.is_reference() => continue,
+            lacks => format!("ran without {}, for want of such a setting.", listed(lacks)),
+        };
+        notes.entry(note).or_default().insert(&row.id.pool);
     }
-    let lacks = &row.unsupported_settings;
-    (!lacks.is_empty()).then(|| format!("`{pool}` ran without {}, which it lacks.", listed(lacks)))
+    let notes = notes.into_iter().map(|(note, pools)| format!("{} {note}", text::names(pools)));
+    Some(notes.collect::<Vec<_>>().join(" ")).filter(|notes| !notes.is_empty()).map(Block::Note)
 }

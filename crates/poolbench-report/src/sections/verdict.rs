@@ -7,6 +7,7 @@ use crate::text::{self, names};
 
 /// A tail that is longer by less than this is left to the table.
 const NOTABLE_TAIL: f64 = 1.5;
+const NOTABLE_GAP: f64 = 1.2;
 const STARVED_SHARE: f64 = 0.05;
 /// With fewer requests for each client, chance alone can leave one with none.
 const ENOUGH_TURNS: f64 = 20.0;
@@ -57,6 +58,7 @@ pub(super) fn details(at: At) -> Vec<String> {
         (!pools.is_empty() && standing.leader.is_some()).then(|| format!("{} {why}", names(pools)))
     };
     let sentences = [
+        hidden_gap(at),
         set_rate(at),
         last_place(at),
         left_out(&standing.fell_behind, "failed requests or fell behind."),
@@ -99,6 +101,16 @@ fn overload(at: At, leader: &Row) -> Option<String> {
 fn set_rate(at: At) -> Option<String> {
     let sentence = "The scenario sets the rate, so the pools that keep up are ranked by latency.";
     (at.standing.metric != Metric::PerSecond && at.rows.len() > 1).then(|| sentence.into())
+}
+
+/// "No clear difference" must not read as "the same" when the rounds were merely noisy.
+fn hidden_gap(at: At) -> Option<String> {
+    let level = at.standing.others.iter().filter(|other| !other.is_beaten());
+    let intervals = level.filter_map(|other| other.against_leader.ratio?.interval());
+    let widest = intervals.map(|(low, high)| high.max(low.recip())).reduce(f64::max)?;
+    let gap = Unit::Times.format(widest);
+    (widest >= NOTABLE_GAP)
+        .then(|| format!("That noise could hide a gap of {gap}; more rounds would narrow it."))
 }
 
 fn last_place(at: At) -> Option<String> {
