@@ -72,7 +72,7 @@ fn round_trips(parts: &Parts) -> Option<[Block; 2]> {
         [Cell::pool(&row.id.pool)].into_iter().chain(trips).collect()
     });
     let columns = ["Stack".to_owned()].into_iter().chain(points.iter().map(At::params));
-    let sentence = "A pool that pings its connections adds whole round trips. A proxy counted \
-                    these for a request of one statement:";
+    let sentence = "Pings, and statements that are prepared again, add whole round trips. A proxy \
+                    counted these for a request of one statement:";
     Some([Block::Text(sentence.into()), Block::Table(Table::new(columns, lines))])
 }
