@@ -15,3 +15,4 @@ mod reproduce;
 mod stacks;
 mod support;
 mod survival;
+mod sweep;
