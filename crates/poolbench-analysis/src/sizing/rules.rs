@@ -133,7 +133,10 @@ impl Study<'_> {
         let row = self.alone_row()?;
         let seen = self.activity(row)?;
         let enough = seen.running * seen.samples as f64 >= FEWEST_SIGHTINGS;
-        enough.then_some(seen.running * 1e9 / row.per_second?.value)
+        let cpu_ns = seen.running * 1e9 / row.per_second?.value;
+        // Samples can fall into step with the requests, and then claim more than the cores have.
+        let most_ns = f64::from(self.cores()?) * 1e9 / self.scouted()?.peak().value;
+        (enough && cpu_ns <= most_ns).then_some(cpu_ns)
     }
 
     fn by_littles_law(&self) -> Named {
