@@ -40,7 +40,10 @@ impl Client {
             return Ok(statement.clone());
         }
         let statement = self.prepare(sql).await?;
-        self.cache().insert(sql.to_owned(), statement.clone());
+        // The server reads literals and names by the settings in force, and keeps that reading.
+        if !self.session.is_dirty() {
+            self.cache().insert(sql.to_owned(), statement.clone());
+        }
         Ok(statement)
     }
 
@@ -217,7 +220,7 @@ impl Client {
         self.session.finish();
     }
 
-    fn cache(&self) -> MutexGuard<'_, LruCache<String, Statement>> {
+    pub(crate) fn cache(&self) -> MutexGuard<'_, LruCache<String, Statement>> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -17,6 +17,8 @@ const ORDINARY: [&str; 9] =
     ["select", "insert", "update", "delete", "merge", "with", "values", "table", "show"];
 /// These can remove the statements that the cache and the driver rely on.
 const DEALLOCATING: [&str; 2] = ["deallocate", "discard"];
+/// The last is what `words` leaves of a numbered schema, such as `pg_temp_3`.
+const TEMPORARY: [&str; 4] = ["temp", "temporary", "pg_temp", "pg_temp_"];
 const STATEFUL_NAMES: [&str; 6] = [
     "set_config",
     "pg_settings",
@@ -30,7 +32,16 @@ impl Effect {
     pub fn of(sql: &str) -> Self {
         // Every statement starts after a semicolon. One inside a string only adds a piece to doubt.
         let effects = sql.split(';').map(of_statement);
-        effects.max().unwrap_or(Self::None)
+        let effect = effects.max().unwrap_or(Self::None);
+        // A piece that starts inside a string may seem to be a comment, so names are sought in the
+        // whole text.
+        if effect > Self::None && mentions(sql, &DEALLOCATING) {
+            Self::Lasting
+        } else if touches_session(sql) {
+            Self::Resettable
+        } else {
+            effect
+        }
     }
 }
 
@@ -40,8 +51,7 @@ fn of_statement(text: &str) -> Effect {
     };
     match words(statement).next() {
         None => Effect::None,
-        Some(verb) if is_among(verb, &DEALLOCATING) => Effect::Lasting,
-        Some(verb) if is_among(verb, &ORDINARY) && !touches_session(statement) => Effect::None,
+        Some(verb) if is_among(verb, &ORDINARY) => Effect::None,
         Some(_) => Effect::Resettable,
     }
 }
@@ -64,16 +74,14 @@ fn skip_preamble(mut text: &str) -> Option<&str> {
     }
 }
 
-fn touches_session(statement: &str) -> bool {
-    let mut previous = "";
-    let suspect = |word| {
-        let before = std::mem::replace(&mut previous, word);
-        // `SELECT ... INTO` makes a table, which may be a temporary one.
-        let makes_table = is_among(word, &["into"]) && !is_among(before, &["insert", "merge"]);
-        makes_table || is_among(word, &STATEFUL_NAMES)
-    };
+fn touches_session(sql: &str) -> bool {
+    let may_make_temporary_table = mentions(sql, &["into"]) && mentions(sql, &TEMPORARY);
     // A name in Unicode escapes, `U&"..."`, could be any of them.
-    words(statement).any(suspect) || statement.contains("&\"")
+    may_make_temporary_table || mentions(sql, &STATEFUL_NAMES) || sql.contains("&\"")
+}
+
+fn mentions(sql: &str, list: &[&str]) -> bool {
+    words(sql).any(|word| is_among(word, list))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -125,6 +133,10 @@ mod tests {
             "UPDATE pg_settings SET setting = '1' WHERE name = 'work_mem'",
             "SELECT 1 INTO TEMP t",
             "SELECT 1into temp t",
+            "SELECT 1 AS insert INTO /* a */ TEMPORARY t",
+            "SELECT 1 -- rows to merge\nINTO pg_temp_3.t",
+            "SELECT ';/*', set_config('x.y', '1', false), '*/'",
+            "SELECT ';--', pg_advisory_lock(1)\n",
             "CALL anything()",
         ];
         assert_all(Effect::Resettable, &statements);
@@ -132,6 +144,9 @@ mod tests {
 
     #[test]
     fn deallocation_cannot_be_reset() {
-        assert_all(Effect::Lasting, &["DISCARD ALL", "SELECT 1; deallocate all"]);
+        assert_all(
+            Effect::Lasting,
+            &["DISCARD ALL", "SELECT 1; deallocate all", "/* a; b */ DEALLOCATE ALL"],
+        );
     }
 }

@@ -17,11 +17,17 @@ use crate::effect::Effect;
 use crate::session::Session;
 
 /// `DISCARD ALL` but for its `DEALLOCATE ALL` and `DISCARD PLANS`, which would empty the cache.
-/// It ends by asking whether a borrower prepared a statement in SQL.
+/// It ends by counting the prepared statements: those made in SQL, and all of them.
 const RESET: &str = "ROLLBACK; CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; \
     RESET ALL; UNLISTEN *; DISCARD TEMP; DISCARD SEQUENCES; \
-    SELECT pg_catalog.pg_advisory_unlock_all(), \
-    EXISTS (SELECT FROM pg_catalog.pg_prepared_statements WHERE from_sql)";
+    SELECT pg_catalog.pg_advisory_unlock_all(), count(*) FILTER (WHERE from_sql), count(*) \
+    FROM pg_catalog.pg_prepared_statements";
+
+/// Statements that the server may hold beside the cache: the driver's own, those that the
+/// application keeps, and those leaked by a cancelled prepare.
+const UNCACHED_ALLOWANCE: usize = 64;
+/// A cancel ends one query, and a borrower may have left several in the pipeline.
+const MOST_CANCELS: usize = 32;
 
 /// Most abandoned queries end within this. A distant server gets as long as connecting took.
 const LEAST_GRACE: Duration = Duration::from_millis(100);
@@ -119,7 +125,7 @@ where
         let busy = client.session.may_be_busy();
         let limit = if busy { client.grace } else { Duration::MAX };
         // A cancel can land late, on the next borrower's query, so a stuck connection is not reused.
-        match timeout(limit, reset_session(&client.inner)).await {
+        match timeout(limit, reset_session(client)).await {
             Ok(Ok(true)) => client.session = Session::default(),
             Ok(Ok(false)) | Err(_) => client.session.note(Effect::Lasting),
             Ok(Err(error)) => return Err(error),
@@ -128,15 +134,19 @@ where
     }
 
     async fn disconnect(&self, client: Client) {
-        let Client { inner, session, driver, grace, .. } = client;
-        // The server would run an abandoned query to its end before it noticed the closed socket.
-        // Each step is a courtesy, which a dead server must not hold up for long.
-        if session.may_be_busy() && !inner.is_closed() {
-            let token = inner.cancel_token();
-            let _ = timeout(grace * 4, token.cancel_query(self.tls.clone())).await;
-        }
+        let Client { inner, session, mut driver, grace, .. } = client;
+        let (token, busy) = (inner.cancel_token(), session.may_be_busy() && !inner.is_closed());
+        // The driver now ends as soon as it has had its last answer.
         drop(inner);
-        let _ = timeout(grace, driver.join_all()).await;
+        // The server would run an abandoned query to its end before it noticed a closed socket.
+        // Each step is a courtesy, which a dead server must not hold up for long.
+        for _ in 0..MOST_CANCELS {
+            let cancel = || timeout(grace * 4, token.cancel_query(self.tls.clone()));
+            let cancelled = busy && matches!(cancel().await, Ok(Ok(())));
+            if timeout(grace, driver.join_next()).await.is_ok() || !cancelled {
+                break;
+            }
+        }
     }
 
     fn is_permanent(&self, error: &Error) -> bool {
@@ -152,13 +162,18 @@ where
 }
 
 /// Says whether the session is now as good as new.
-async fn reset_session(client: &tokio_postgres::Client) -> Result<bool, Error> {
+async fn reset_session(client: &Client) -> Result<bool, Error> {
     // `ROLLBACK` outside a transaction would put a warning in the server's log each time. This
     // `BEGIN` shares its round trip, and complains only if a transaction really was left open.
-    let (_, answers) = join(client.batch_execute("BEGIN"), client.simple_query(RESET)).await;
-    let no_sql_statements = |answer: &_| match answer {
-        SimpleQueryMessage::Row(row) => row.get(1) == Some("f"),
+    let (_, answers) =
+        join(client.inner.batch_execute("BEGIN"), client.inner.simple_query(RESET)).await;
+    let cached = client.cache().len();
+    let expected = |count| (cached..=cached + UNCACHED_ALLOWANCE).contains(&count);
+    let statements_match_cache = |answer: &_| match answer {
+        SimpleQueryMessage::Row(row) => {
+            row.get(1) == Some("0") && row.get(2).is_some_and(|all| all.parse().is_ok_and(expected))
+        }
         _ => false,
     };
-    Ok(answers?.iter().any(no_sql_statements))
+    Ok(answers?.iter().any(statements_match_cache))
 }

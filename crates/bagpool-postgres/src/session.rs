@@ -33,6 +33,10 @@ impl Session {
         self.unfinished.fetch_sub(1, Relaxed);
     }
 
+    pub fn is_dirty(&self) -> bool {
+        self.dirty.load(Relaxed)
+    }
+
     pub fn may_be_busy(&self) -> bool {
         self.unfinished.load(Relaxed) > 0
     }
@@ -40,7 +44,7 @@ impl Session {
     pub fn verdict(&self) -> Verdict {
         if self.spoiled.load(Relaxed) {
             Verdict::Broken
-        } else if self.dirty.load(Relaxed) || self.may_be_busy() {
+        } else if self.is_dirty() || self.may_be_busy() {
             Verdict::NeedsReset
         } else {
             Verdict::Clean

@@ -46,7 +46,7 @@ async fn the_cache_survives_a_reset() {
 async fn deallocating_does_not_break_the_next_borrower() {
     let (pool, client) = borrow_from_new_pool().await;
     run_cached(&client, "SELECT 1").await.unwrap();
-    client.batch_execute("DISCARD ALL").await.unwrap();
+    client.raw().batch_execute("DISCARD ALL").await.unwrap();
     drop(client);
     run_cached(&pool.get().await.unwrap(), "SELECT 1").await.unwrap();
 }
@@ -55,9 +55,25 @@ async fn deallocating_does_not_break_the_next_borrower() {
 #[ignore = "needs PostgreSQL"]
 async fn a_statement_made_stale_by_a_schema_change_fails_only_once() {
     let (_pool, client) = borrow_from_new_pool().await;
-    client.batch_execute("CREATE TEMP TABLE shape (a int)").await.unwrap();
-    run_cached(&client, "TABLE shape").await.unwrap();
-    client.batch_execute("ALTER TABLE shape ADD b int").await.unwrap();
-    assert!(run_cached(&client, "TABLE shape").await.is_err());
-    run_cached(&client, "TABLE shape").await.unwrap();
+    let create = "DROP TABLE IF EXISTS bagpool_shape; CREATE TABLE bagpool_shape (a int)";
+    borrow_from_new_pool().await.1.batch_execute(create).await.unwrap();
+    run_cached(&client, "TABLE bagpool_shape").await.unwrap();
+    client.batch_execute("ALTER TABLE bagpool_shape ADD b int").await.unwrap();
+    assert!(run_cached(&client, "TABLE bagpool_shape").await.is_err());
+    run_cached(&client, "TABLE bagpool_shape").await.unwrap();
+    client.batch_execute("DROP TABLE bagpool_shape").await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_statement_does_not_carry_a_setting_to_the_next_borrower() {
+    let midnight = async |client: &Client| -> std::time::SystemTime {
+        let statement = client.prepare_cached("SELECT timestamptz '2020-01-01'").await.unwrap();
+        client.query_one(&statement, &[]).await.unwrap().get(0)
+    };
+    let (pool, client) = borrow_from_new_pool().await;
+    client.batch_execute("SET TIME ZONE 'Pacific/Chatham'").await.unwrap();
+    let far_away = midnight(&client).await;
+    drop(client);
+    assert_ne!(midnight(&pool.get().await.unwrap()).await, far_away);
 }

@@ -1,7 +1,5 @@
 //! No borrower inherits anything from the last.
 
-use std::pin::pin;
-
 use bagpool::Verdict;
 use bagpool_postgres::{Client, PostgresManager, Reset};
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
@@ -125,15 +123,17 @@ async fn an_abandoned_query_is_cancelled_after_a_cancellation_or_a_panic() {
         let running = format!(
             "EXISTS (SELECT FROM pg_stat_activity WHERE pid = {first} AND wait_event = 'PgSleep')"
         );
-        let started = running.clone();
         let borrower = tokio::spawn(async move {
-            assert!(pin!(client.batch_execute("SELECT pg_sleep(600)")).now_or_never().is_none());
-            await_condition(&started).await;
+            for _pipelined in 0..2 {
+                assert!(client.batch_execute("SELECT pg_sleep(600)").now_or_never().is_none());
+            }
+            await_condition(&running).await;
             assert!(!panics, "the borrower panics");
         });
         assert_eq!(borrower.await.is_err(), panics);
         assert_ne!(pid(&pool.get().await.unwrap()).await, first);
-        await_condition(&format!("NOT {running}")).await;
+        await_condition(&format!("NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = {first})"))
+            .await;
     }
 }
 
