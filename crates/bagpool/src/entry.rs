@@ -1,11 +1,13 @@
 //! A connection as the pool keeps it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use tokio::time::timeout;
 
 use crate::clock::Tick;
+use crate::error::ConnectFailure;
 use crate::ledger::Seat;
 use crate::manager::{Manager, Verdict};
 use crate::shared::Shared;
@@ -13,6 +15,9 @@ use crate::shared::Shared;
 /// Lifetimes are spread from this share of the maximum up to all of it, so that connections which
 /// were opened together do not expire together.
 const SHORTEST_LIFETIME: f64 = 0.75;
+
+/// A connection that dies unused and younger than this counts as a failed connect.
+const INFANCY: Duration = Duration::from_secs(1);
 
 const PRESENT: &str = "an entry has its connection until it is dropped";
 
@@ -26,6 +31,8 @@ pub(crate) struct Entry<M: Manager> {
     pub idle_since: Tick,
     /// When it was opened, or last returned or validated.
     pub alive_at: Tick,
+    /// Whether a borrower has ever returned it.
+    pub served: bool,
     expires_at: Tick,
     pub pool: Anchor<M>,
     seated: Option<(M::Connection, Seat<M>)>,
@@ -39,6 +46,7 @@ impl<M: Manager> Entry<M> {
         Self {
             idle_since: now,
             alive_at: now,
+            served: false,
             expires_at: now + seat.shared.settings.max_lifetime.mul_f64(share).into(),
             pool: Arc::new(Arc::clone(&seat.shared).into()),
             seated: Some((connection, seat)),
@@ -72,6 +80,15 @@ impl<M: Manager> Entry<M> {
     #[inline]
     pub fn is_fresh(&self, now: Tick) -> bool {
         now < self.alive_at + self.pool.validate_after
+    }
+
+    /// A server that accepts connections and then fails them must get a back-off like any other.
+    pub fn note_death(&self, cause: ConnectFailure<M::Error>, now: Tick) {
+        if !self.served && now.since(self.idle_since) < INFANCY && now < self.expires_at {
+            let mut ledger = self.pool.ledger();
+            ledger.record_failure(cause, false);
+            ledger.died_young = true;
+        }
     }
 
     /// Takes the connection out and frees its seat. The entry must be dropped next.

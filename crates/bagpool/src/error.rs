@@ -69,10 +69,12 @@ impl<E: std::error::Error> std::error::Error for Timeout<E> {}
 /// How a connect went wrong.
 #[derive(Debug)]
 pub enum ConnectFailure<E> {
-    /// The manager returned this error.
+    /// The manager returned this error, from the connect or a validation before the first loan.
     Failed(Arc<E>),
     /// It outlasted this connect timeout.
     TimedOut(Duration),
+    /// The connection was broken before its first loan.
+    Broken,
     /// The manager panicked.
     Panicked,
 }
@@ -81,7 +83,7 @@ impl<E> ConnectFailure<E> {
     pub(crate) fn error(&self) -> Option<&Arc<E>> {
         match self {
             Self::Failed(error) => Some(error),
-            Self::TimedOut(_) | Self::Panicked => None,
+            Self::TimedOut(_) | Self::Broken | Self::Panicked => None,
         }
     }
 }
@@ -92,6 +94,7 @@ impl<E> Clone for ConnectFailure<E> {
         match self {
             Self::Failed(error) => Self::Failed(Arc::clone(error)),
             Self::TimedOut(limit) => Self::TimedOut(*limit),
+            Self::Broken => Self::Broken,
             Self::Panicked => Self::Panicked,
         }
     }
@@ -102,6 +105,7 @@ impl<E: std::error::Error> fmt::Display for ConnectFailure<E> {
         match self {
             Self::Failed(error) => write!(f, "failed: {}", Causes(error.as_ref())),
             Self::TimedOut(limit) => write!(f, "timed out after {limit:?}"),
+            Self::Broken => write!(f, "gave a broken connection"),
             Self::Panicked => write!(f, "panicked"),
         }
     }

@@ -30,6 +30,8 @@ pub(crate) struct Growth {
     /// How long a connect may take before another is started beside it.
     patience: Duration,
     backoff: Option<Backoff>,
+    /// The back-off that the last success ended, should that connection die young.
+    lifted: Option<Backoff>,
 }
 
 struct Backoff {
@@ -48,7 +50,13 @@ impl Backoff {
 
 impl Growth {
     pub fn new(max_backoff: Duration) -> Self {
-        Self { max_backoff, short_since: None, patience: LEAST_PATIENCE, backoff: None }
+        Self {
+            max_backoff,
+            short_since: None,
+            patience: LEAST_PATIENCE,
+            backoff: None,
+            lifted: None,
+        }
     }
 
     /// How many connects to start, and when to ask again. `pending` gives the start of each connect
@@ -93,8 +101,17 @@ impl Growth {
     }
 
     pub fn succeeded(&mut self, took: Duration) {
-        self.backoff = None;
+        self.lifted = self.backoff.take().or(self.lifted.take());
         self.patience = LEAST_PATIENCE.max(took * 2);
+    }
+
+    /// Takes up the last back-off again, unless that was so long ago as to be another outage.
+    pub fn died_young(&mut self, now: Instant) {
+        if self.backoff.is_none() {
+            let recent = |old: &Backoff| now - old.failed_at < old.pause + self.patience;
+            self.backoff = self.lifted.take().filter(recent);
+            self.failed(now, now);
+        }
     }
 
     pub fn failed(&mut self, started: Instant, now: Instant) {

@@ -33,6 +33,9 @@ impl<M: Manager> Pooled<M> {
     }
 
     /// Takes the connection out of the pool for good. The pool may open another in its place.
+    ///
+    /// An async connection still needs the runtime that made it. With
+    /// [`build_blocking`](crate::Builder::build_blocking) that is the pool's, so keep the pool.
     pub fn detach(mut this: Self) -> M::Connection {
         this.end_loan().expect(PRESENT).detach()
     }
@@ -52,6 +55,7 @@ impl<M: Manager> Drop for Pooled<M> {
         let now = Tick::now();
         claim.idle_since = now;
         claim.alive_at = now;
+        claim.served = true;
         match claim.verdict(now) {
             Verdict::Clean => {
                 claim.pool.bag.prefer(&claim);

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use crate::bag::{Claim, Refusal};
 use crate::clock::Tick;
 use crate::entry::Entry;
-use crate::error::Causes;
+use crate::error::{Causes, ConnectFailure};
 use crate::guard::put_back;
 use crate::manager::{Manager, Verdict};
 use crate::shared::Shared;
@@ -18,7 +18,11 @@ type Survivor<M> = Option<Claim<Entry<M>>>;
 
 /// Closes a connection that is evicted, expired or broken.
 pub(crate) fn unless_spent<M: Manager>(claim: Claim<Entry<M>>, now: Tick) -> Survivor<M> {
-    (!claim.is_condemned() && claim.verdict(now) != Verdict::Broken).then_some(claim)
+    if claim.verdict(now) == Verdict::Broken {
+        claim.note_death(ConnectFailure::Broken, now);
+        return None;
+    }
+    (!claim.is_condemned()).then_some(claim)
 }
 
 /// A validation under way. If it is dropped unfinished it goes on in the background, so a caller
@@ -48,6 +52,7 @@ impl<'a, M: Manager> Check<'a, M> {
         let running = self.running.as_mut().expect("only this method finishes it");
         let survivor = match shared.timeout_at(limit, running).await {
             Ok(survivor) => survivor,
+            Err(Refusal::Closed) => return Err(Refusal::Closed),
             Err(_) if deadline < self.dead_at => return Err(Refusal::TimedOut),
             Err(_) => {
                 warn_of_timeout(&shared.settings.name);
@@ -82,6 +87,7 @@ async fn validate<M: Manager>(mut claim: Claim<Entry<M>>) -> Survivor<M> {
     let pool = Arc::clone(&claim.pool);
     if let Err(error) = pool.manager.validate(claim.connection_mut()).await {
         tracing::warn!(pool = pool.settings.name, error = %Causes(&error), "a connection failed validation");
+        claim.note_death(ConnectFailure::Failed(Arc::new(error)), Tick::now());
         return None;
     }
     claim.alive_at = Tick::now();

@@ -1,6 +1,8 @@
 //! The pool's one background task: it times out waiters, opens connections and sweeps.
 
 use std::future::poll_fn;
+use std::mem;
+use std::panic::{self, AssertUnwindSafe};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -31,6 +33,8 @@ pub(crate) struct Keeper<M: Manager> {
     connects: JoinSet<Connected<M>>,
     /// When each of those began, oldest first.
     started: Vec<(task::Id, Instant)>,
+    /// The ledger's generation when they began.
+    generation: u64,
     next_sweep: Instant,
 }
 
@@ -41,6 +45,7 @@ impl<M: Manager> Keeper<M> {
             growth: Growth::new(shared.settings.max_backoff),
             connects: JoinSet::new(),
             started: Vec::new(),
+            generation: 0,
             next_sweep: Instant::now() + sweep::interval(&shared.settings),
         }
     }
@@ -57,8 +62,9 @@ impl<M: Manager> Keeper<M> {
 
     /// Does what is due, and says when to come back.
     fn attend(&mut self, now: Instant, alarmed: bool) -> Instant {
+        self.start_afresh_if_evicted();
         if now >= self.next_sweep {
-            sweep::run(&self.shared);
+            shielded(|| sweep::run(&self.shared));
             self.next_sweep = now + sweep::interval(&self.shared.settings);
         }
         // A full pool has nothing to do for a new waiter but to time it out. So after one alarm it
@@ -77,11 +83,24 @@ impl<M: Manager> Keeper<M> {
         due.fold(self.next_sweep, Instant::min)
     }
 
+    /// Connects to the old server, and what was learnt from them, must not hold up the new one.
+    fn start_afresh_if_evicted(&mut self) {
+        let generation = self.shared.ledger().generation;
+        if mem::replace(&mut self.generation, generation) != generation {
+            self.connects = JoinSet::new();
+            self.started.clear();
+            self.growth = Growth::new(self.shared.settings.max_backoff);
+        }
+    }
+
     fn grow(&mut self, now: Instant, waiting: usize) -> Option<Instant> {
         if self.shared.bag.is_suspended() {
             return None;
         }
-        let ledger = self.shared.ledger();
+        let mut ledger = self.shared.ledger();
+        if mem::take(&mut ledger.died_young) {
+            self.growth.died_young(now);
+        }
         let callers = waiting.max(ledger.unmet_demand.into());
         let (min_idle, room) = (ledger.size.min_idle, ledger.room());
         let spare = ledger.open.saturating_sub(self.shared.in_use());
@@ -137,12 +156,15 @@ impl<M: Manager> Keeper<M> {
 
     fn report(&self, failure: ConnectFailure<M::Error>) {
         let shared = &self.shared;
-        tracing::warn!(pool = shared.settings.name, "a connect {failure}");
-        let permanent = (failure.error()).is_some_and(|error| shared.manager.is_permanent(error));
+        let permanent = shielded(|| {
+            tracing::warn!(pool = shared.settings.name, "a connect {failure}");
+            failure.error().is_some_and(|error| shared.manager.is_permanent(error))
+        });
         let mut ledger = shared.ledger();
-        ledger.metrics.failed_connects += 1;
-        ledger.last_connect = Some(failure);
-        ledger.failure_is_permanent = permanent;
+        if ledger.generation != self.generation {
+            return;
+        }
+        ledger.record_failure(failure, permanent);
         let hopeless = ledger.is_hopeless();
         drop(ledger);
         shared.announce_change();
@@ -157,6 +179,11 @@ impl<M: Manager> Drop for Keeper<M> {
     fn drop(&mut self) {
         self.shared.close();
     }
+}
+
+/// Runs the manager's code so that a panic in it cannot end the keeper, and the pool with it.
+fn shielded<T: Default>(call: impl FnOnce() -> T) -> T {
+    panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_default()
 }
 
 async fn connect<M: Manager>(seat: Seat<M>) -> Connected<M> {

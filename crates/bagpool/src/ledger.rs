@@ -35,7 +35,9 @@ pub(crate) struct Ledger<E> {
     /// A caller who is not in the queue wanted a connection, and no connect has started since.
     pub unmet_demand: bool,
     pub last_connect: Option<ConnectFailure<E>>,
-    pub failure_is_permanent: bool,
+    failure_is_permanent: bool,
+    /// A new connection has died since the keeper last looked.
+    pub died_young: bool,
     /// The totals that the slots do not keep.
     pub metrics: Metrics,
 }
@@ -51,8 +53,15 @@ impl<E> Ledger<E> {
             unmet_demand: false,
             last_connect: None,
             failure_is_permanent: false,
+            died_young: false,
             metrics: Metrics::default(),
         }
+    }
+
+    pub fn record_failure(&mut self, failure: ConnectFailure<E>, permanent: bool) {
+        self.metrics.failed_connects += 1;
+        self.last_connect = Some(failure);
+        self.failure_is_permanent = permanent;
     }
 
     pub fn is_hopeless(&self) -> bool {

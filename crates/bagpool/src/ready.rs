@@ -12,16 +12,13 @@ impl<M: Manager> Shared<M> {
         let (start, failures) = (Instant::now(), self.ledger().metrics.failed_connects);
         let settled = self.until(|| self.readiness(failures));
         let outcome = self.timeout_at(start + self.settings.acquire_timeout, settled).await;
-        outcome.unwrap_or(Err(Refusal::TimedOut)).map_err(|refusal| self.explain(refusal, start))
+        outcome.flatten().map_err(|refusal| self.explain(refusal, start))
     }
 
     /// `None` while there is hope. Failures from before the call may since have been cured.
     fn readiness(&self, earlier_failures: u64) -> Option<Result<(), Refusal>> {
         let ledger = self.ledger();
         let min_idle = ledger.size.min_idle;
-        if ledger.closed {
-            return Some(Err(Refusal::Closed));
-        }
         if self.bag.count(|slot| slot.is_live()) >= min_idle.max(1) {
             return Some(Ok(()));
         }

@@ -109,6 +109,7 @@ impl<M: Manager> Shared<M> {
     pub fn evict_all(&self) {
         self.cut_back(|ledger| {
             ledger.generation += 1;
+            ledger.last_connect = None;
             0
         });
     }

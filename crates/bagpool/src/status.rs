@@ -52,7 +52,7 @@ pub struct Metrics {
     pub opened: u64,
     /// Connections closed or detached.
     pub closed: u64,
-    /// Connects that failed, timed out or panicked.
+    /// Connects that failed, timed out or panicked, or whose connection died at once.
     pub failed_connects: u64,
     /// Loans that outlasted the leak threshold.
     pub leaks: u64,

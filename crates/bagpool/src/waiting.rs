@@ -1,13 +1,15 @@
 //! Ways to wait that work on any thread, inside a runtime or not.
 
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use tokio::time::{self, Instant, Timeout};
+use tokio::time::{self, Instant};
 
+use crate::bag::Refusal;
 use crate::manager::Manager;
 use crate::shared::Shared;
 
@@ -21,9 +23,23 @@ impl Wake for Unpark {
 
 impl<M: Manager> Shared<M> {
     /// A timeout on the pool's runtime, whatever executor polls it.
-    pub fn timeout_at<F: Future>(&self, deadline: Instant, future: F) -> Timeout<F> {
-        let _runtime = self.runtime.enter();
-        time::timeout_at(deadline, future)
+    pub async fn timeout_at<F: Future>(
+        &self,
+        deadline: Instant,
+        future: F,
+    ) -> Result<F::Output, Refusal> {
+        let mut timeout = pin!({
+            let _runtime = self.runtime.enter();
+            time::timeout_at(deadline, future)
+        });
+        poll_fn(|context| {
+            // A runtime closes the pool before its timers, which would then panic if polled.
+            if self.ledger().closed {
+                return Poll::Ready(Err(Refusal::Closed));
+            }
+            timeout.as_mut().poll(context).map_err(|_| Refusal::TimedOut)
+        })
+        .await
     }
 
     /// Runs `future` on this thread for at most `limit`. Unlike tokio's `block_on`, it needs no

@@ -243,7 +243,8 @@ impl<T> Drop for Claim<T> {
     fn drop(&mut self) {
         // SAFETY: the slot is still taken (rule 1).
         let occupant = self.slot().contents.with_mut(|c| unsafe { (*c).take() });
-        self.slot().state.store(VACANT, Release);
+        // A store would do, but loom cannot order one against a concurrent mark.
+        self.slot().state.swap(VACANT, Release);
         // Last, since this may free the slot (rule 2).
         drop(occupant);
     }
