@@ -21,6 +21,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: scripts/loom
       - run: scripts/test
         env:
           # Ubuntu's Chromium is a snap, which cannot read the tests' temporary files.
