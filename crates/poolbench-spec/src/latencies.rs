@@ -1,6 +1,10 @@
 //! A distribution of waiting times.
 
+use std::error::Error;
+use std::io::Read;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::ZlibDecoder;
 use hdrhistogram::Histogram;
 use hdrhistogram::serialization::{Deserializer, Serializer, V2DeflateSerializer};
 use serde::{Deserialize, Serialize};
@@ -9,6 +13,8 @@ use serde::{Deserialize, Serialize};
 const SIGNIFICANT_DIGITS: u8 = 2;
 /// Nothing waits longer than the longest window, of 7 days, and its margins.
 const LONGEST_NS: u64 = 1 << 51;
+/// Opens HdrHistogram's uncompressed V2 encoding.
+const V2_COOKIE: u32 = 0x1c84_9313;
 
 /// Nanoseconds in an HdrHistogram, with the exact sum and maximum beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,13 +103,30 @@ impl TryFrom<Saved> for Latencies {
     type Error = String;
 
     fn try_from(saved: Saved) -> Result<Self, String> {
-        let damaged = |error: &dyn std::fmt::Display| format!("a histogram is damaged: {error}");
-        let bytes = BASE64_STANDARD.decode(saved.histogram).map_err(|error| damaged(&error))?;
-        let read: Histogram<u64> = Deserializer::new()
-            .deserialize(&mut bytes.as_slice())
-            .map_err(|error| damaged(&error))?;
-        let mut histogram = Self::default().histogram;
-        histogram.add(read).map_err(|error| damaged(&error))?;
+        let histogram =
+            decode(&saved.histogram).map_err(|error| format!("a histogram is damaged: {error}"))?;
         Ok(Self { histogram, sum_ns: saved.sum_ns as u128, max_ns: saved.max_ns })
     }
+}
+
+/// hdrhistogram allocates whatever the header asks for, up to gigabytes, and the header is
+/// compressed. So it is inflated here, and checked first.
+fn decode(text: &str) -> Result<Histogram<u64>, Box<dyn Error>> {
+    const COMPRESSION_HEADER_BYTES: usize = 8;
+    const MOST_BYTES: u64 = 1 << 20;
+    const MOST_DIGITS: u32 = 3;
+
+    let compressed = BASE64_STANDARD.decode(text)?;
+    let deflated = compressed.get(COMPRESSION_HEADER_BYTES..).unwrap_or_default();
+    let mut bytes = Vec::new();
+    ZlibDecoder::new(deflated).take(MOST_BYTES).read_to_end(&mut bytes)?;
+    let words = bytes.as_chunks().0.iter().map(|&word| u32::from_be_bytes(word));
+    match words.take(4).collect::<Vec<_>>()[..] {
+        [V2_COOKIE, length, _, ..=MOST_DIGITS] if length as usize <= bytes.len() => {}
+        _ => return Err("its header is not sound".into()),
+    }
+    let read: Histogram<u64> = Deserializer::new().deserialize(&mut bytes.as_slice())?;
+    let mut histogram = Latencies::default().histogram;
+    histogram.add(read)?;
+    Ok(histogram)
 }

@@ -2,9 +2,8 @@
 
 use poolbench_spec::{Latencies, Span};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use crate::{EXAMPLE, plan};
+use crate::{EXAMPLE, plan, seeded};
 
 const KEYS: [&str; 16] = [
     "pool",
@@ -35,7 +34,7 @@ fn value() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn an_edited_scenario_is_planned_or_placed(at in 0..EXAMPLE.len(), cut in 0..12_usize, typed in "\\PC{0,6}") {

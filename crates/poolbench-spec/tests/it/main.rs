@@ -1,12 +1,14 @@
 mod any_input;
 mod overrides;
 mod refusals;
+mod saved;
 mod spellings;
 mod urls;
 
 use poolbench_spec::{
     BackendKind, NativeKind, Overrides, Point, PoolInfo, Source, SpecError, Style,
 };
+use proptest::test_runner::{Config, RngSeed};
 
 const EXAMPLE: &str = r#"
 description = "An API that looks up users"
@@ -69,4 +71,8 @@ fn plan_with(text: &str, overrides: &Overrides) -> Result<Vec<Point>, SpecError>
 fn plan(text: &str, set: &[&str]) -> Result<Vec<Point>, SpecError> {
     let set = set.iter().map(|set| set.parse().unwrap()).collect();
     plan_with(text, &Overrides { set, ..Overrides::default() })
+}
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
