@@ -1,13 +1,17 @@
 //! A contestant that does nothing, and so shows what the harness itself costs.
 
-use std::hint::black_box;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use poolbench_backends::{Backend, DbError, Session, Statement, TransactionBody};
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
 use poolbench_spec::{Scalar, Style};
 
-pub struct Control<B>(PhantomData<B>);
+pub struct Control<B> {
+    /// Never set. Reading it makes the compiler keep the loop and its handling of failure.
+    closed: AtomicBool,
+    backend: PhantomData<B>,
+}
 
 impl<B: Backend> Pool for Control<B> {
     type Backend = B;
@@ -16,13 +20,15 @@ impl<B: Backend> Pool for Control<B> {
     const STYLE: Style = Style::Tasks;
 
     async fn build(_: B, _: &mut Settings) -> Result<Self, BuildError> {
-        Ok(Self(PhantomData))
+        Ok(Self { closed: AtomicBool::new(false), backend: PhantomData })
     }
 
     #[inline]
     async fn acquire(&'static self) -> Result<Nothing, AcquireError> {
-        // The compiler must keep the loop and its handling of failure, as it does for a real pool.
-        if black_box(true) { Ok(Nothing) } else { Err(AcquireError::Other(String::new())) }
+        if self.closed.load(Ordering::Relaxed) {
+            return Err(AcquireError::Other("closed".into()));
+        }
+        Ok(Nothing)
     }
 }
 

@@ -1,6 +1,5 @@
 //! The closed loop: each client makes a request, thinks, and makes the next.
 
-use std::hint::black_box;
 use std::sync::atomic::Ordering;
 
 use poolbench_spec::MAX_REQUEST_KINDS;
@@ -26,48 +25,45 @@ pub(super) async fn client<P: Pool, const NULL: bool>(
     let mut held = None;
     stage.until_begun().await;
     if NULL && stage.two_passes {
-        unclocked(pool, client, &mut held, &mut context).await;
+        if stage.mix.is_bare_cycle() && !stage.scenario.load.keep_connection {
+            unclocked::<P, true>(pool, client, &mut held, &mut context).await;
+        } else {
+            unclocked::<P, false>(pool, client, &mut held, &mut context).await;
+        }
     }
     timed(pool, client, &mut held, &mut context).await;
     drop(held);
     stage.active.fetch_sub(1, Ordering::Release);
 }
 
-/// Warms up and counts, with no clock, allocation or shared write in the loop.
-async fn unclocked<P: Pool>(
+/// Warms up and counts, with no clock, allocation or shared write in the loop. If `BARE`, the
+/// only request is acquire and return, and nothing else is compiled in.
+async fn unclocked<P: Pool, const BARE: bool>(
     pool: &'static P,
     client: &'static ClientState,
     held: &mut Option<Held<P::Lease>>,
     context: &mut Context,
 ) {
     let stage = context.stage;
-    let bare_cycle = stage.mix.bare_cycle().filter(|_| !stage.scenario.load.keep_connection);
     let mut borrows = true;
     let mut by_kind = [0_u64; MAX_REQUEST_KINDS];
     context.timed = false;
     'pass: while matches!(stage.phase(), Phase::WarmUp | Phase::Count) {
         client.in_unclocked_request.store(true, Ordering::Relaxed);
         for _ in 0..REQUESTS_PER_YIELD {
-            let (kind, outcome) = match bare_cycle {
-                Some(kind) => match pool.acquire().await {
-                    Ok(lease) => {
-                        black_box(&lease);
-                        (kind, Ok(()))
-                    }
-                    Err(error) => (kind, Err(Failed::Acquire(error).into())),
-                },
-                None => {
-                    let kind = stage.mix.pick(0, &mut context.rng).expect("an unchanging mix");
-                    borrows = held.is_none();
-                    let outcome = perform(&kind.program, || pool.acquire(), held, context).await;
-                    request::release(stage, held, &outcome);
-                    (kind.index, outcome)
-                }
+            let (kind, outcome) = if BARE {
+                (0, pool.acquire().await.map(drop).map_err(|error| Failed::Acquire(error).into()))
+            } else {
+                let kind = stage.mix.pick(0, &mut context.rng).expect("an unchanging mix");
+                borrows = held.is_none();
+                let outcome = perform(&kind.program, || pool.acquire(), held, context).await;
+                request::release(stage, held, &outcome);
+                (kind.index, outcome)
             };
             match (stage.phase(), outcome) {
                 (Phase::Count, Ok(())) => {
                     client.completed.add_one();
-                    by_kind[kind] += 1;
+                    by_kind[kind] += u64::from(!BARE);
                 }
                 (Phase::Count, Err(failed)) => {
                     stage.records.recorder().fail_unclocked(kind, *failed)
@@ -85,6 +81,9 @@ async fn unclocked<P: Pool>(
         }
     }
     context.timed = true;
+    if BARE {
+        by_kind[0] = client.completed.get();
+    }
     stage.records.recorder().attribute(&by_kind);
 }
 

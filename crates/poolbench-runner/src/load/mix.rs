@@ -66,14 +66,10 @@ impl Mix {
         starts.filter(|&start| start > offset).min().map(|start| start as u64)
     }
 
-    /// The index of the only kind, if it does nothing but acquire and return.
-    pub fn bare_cycle(&self) -> Option<usize> {
-        match self.kinds.as_slice() {
-            [Kind { index, program, .. }] if program.before.is_empty() => {
-                program.connected.as_ref()?.is_empty().then_some(*index)
-            }
-            _ => None,
-        }
+    /// Whether the scenario's first kind is the only one, and does nothing but acquire and return.
+    pub fn is_bare_cycle(&self) -> bool {
+        matches!(self.kinds.as_slice(), [Kind { index: 0, program, .. }]
+            if program.before.is_empty() && program.connected.as_ref().is_some_and(Vec::is_empty))
     }
 
     pub fn sequence_used(&self) -> u64 {
