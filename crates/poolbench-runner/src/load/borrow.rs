@@ -29,16 +29,19 @@ where
 /// Records on drop, so that a cancelled wait is recorded too.
 struct Wait {
     stage: &'static Stage,
-    client: Option<&'static ClientState>,
+    client: &'static ClientState,
     asked: Nanos,
     succeeded: bool,
 }
 
 impl Wait {
     #[inline]
-    fn begin(stage: &'static Stage, client: Option<&'static ClientState>) -> Self {
+    fn begin(stage: &'static Stage, client: &'static ClientState) -> Self {
         let asked = stage.clock.now();
-        client.inspect(|client| client.waiting_since.set(asked));
+        // Branches share their client, which shows the wait of the first.
+        if client.waiting_since.get().is_none() {
+            client.waiting_since.set(asked);
+        }
         if !stage.two_passes
             && let Some(step) = stage.records.recorder().step(stage.window(), asked)
         {
@@ -53,7 +56,9 @@ impl Drop for Wait {
     fn drop(&mut self) {
         let ended = self.stage.clock.now();
         let mut recorder = self.stage.records.recorder();
-        self.client.inspect(|client| client.waiting_since.clear());
+        if self.client.waiting_since.get() == Some(self.asked) {
+            self.client.waiting_since.clear();
+        }
         recorder.wait(self.stage.window(), self.asked, ended, self.succeeded);
     }
 }

@@ -21,7 +21,7 @@ pub(super) async fn client<P: Pool, const NULL: bool>(
     index: usize,
 ) {
     let client = &*stage.records.clients[index];
-    let mut context = Context::new(stage, Some(client), stage.rng(index));
+    let mut context = Context::new(stage, client, stage.rng(index));
     let mut held = None;
     stage.until_begun().await;
     if NULL && stage.two_passes {
@@ -103,7 +103,7 @@ fn end_unclocked(
         stage.records.recorder().wait(window, window.opens, stage.clock.now(), outcome.is_ok());
     }
     client.in_unclocked_request.store(false, Ordering::Relaxed);
-    request::begin(stage, client, window.opens);
+    request::begin(stage, client, kind, window.opens);
     request::end(context, kind, window.opens, outcome);
 }
 
@@ -132,7 +132,7 @@ async fn timed<P: Pool>(
             stage.sleep_until(opens + joins).await;
             continue;
         };
-        request::begin(stage, client, started);
+        request::begin(stage, client, kind.index, started);
         request::serve(pool, kind, started, held, context).await;
         made += 1;
         if load.requests == Some(made) {

@@ -72,7 +72,7 @@ impl Mix {
             if program.before.is_empty() && program.connected.as_ref().is_some_and(Vec::is_empty))
     }
 
-    pub fn sequence_used(&self) -> u64 {
-        self.sequences.iter().map(|taken| taken.load(Ordering::Relaxed)).max().unwrap_or(0)
+    pub fn sequence_used(&self) -> Option<u64> {
+        self.sequences.iter().map(|taken| taken.load(Ordering::Relaxed)).max()
     }
 }

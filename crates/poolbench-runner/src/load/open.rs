@@ -41,15 +41,17 @@ pub(crate) struct Arrival {
     place: &'static ClientState,
     kind: &'static Kind,
     planned: Nanos,
+    /// Whether its start says how late the generator is. A burst cannot all start at once.
+    shows_lag: bool,
     rng: SmallRng,
 }
 
 pub(super) async fn serve<P: Pool>(pool: &'static P, arrival: Arrival) {
-    let Arrival { backlog, place, kind, planned, rng } = arrival;
-    if backlog.lags_until_start {
+    let Arrival { backlog, place, kind, planned, shows_lag, rng } = arrival;
+    if shows_lag && backlog.lags_until_start {
         backlog.note_lag(planned);
     }
-    let mut context = Context::new(backlog.stage, Some(place), rng);
+    let mut context = Context::new(backlog.stage, place, rng);
     request::serve(pool, kind, planned, &mut None, &mut context).await;
     backlog.returns.send(place).expect("room for every place");
 }
@@ -84,7 +86,9 @@ fn generate(backlog: &'static Backlog, start: impl Fn(Work)) {
     let (scenario, window) = (&stage.scenario, stage.window());
     let mut rng = stage.rng(0);
     let warmup = scenario.measure.warmup.0.as_secs_f64();
+    let mut previous = f64::NAN;
     for seconds in schedule(&scenario.load, warmup, stage.instance, stage.rng(1)) {
+        let shows_lag = std::mem::replace(&mut previous, seconds) != seconds;
         let offset = (seconds * 1e9) as i64;
         let planned = window.opens.saturating_add_signed(offset);
         stage.generated_until.store(planned, Ordering::Release);
@@ -97,11 +101,11 @@ fn generate(backlog: &'static Backlog, start: impl Fn(Work)) {
         let place = backlog.free_places.try_recv();
         stage.records.recorder().arrival(window, planned, place.is_ok());
         if let Ok(place) = place {
-            request::begin(stage, place, planned);
-            if !backlog.lags_until_start {
+            request::begin(stage, place, kind.index, planned);
+            if shows_lag && !backlog.lags_until_start {
                 backlog.note_lag(planned);
             }
-            start(stage.pool.serve(Arrival { backlog, place, kind, planned, rng }));
+            start(stage.pool.serve(Arrival { backlog, place, kind, planned, shows_lag, rng }));
         }
     }
     stage.generated_until.store(Nanos::MAX, Ordering::Release);

@@ -23,8 +23,7 @@ pub(super) type Outcome = Result<(), Box<Failed>>;
 /// What a client or a branch carries from step to step.
 pub(super) struct Context {
     pub stage: &'static Stage,
-    /// A branch has none, since several run at once for one client.
-    pub client: Option<&'static ClientState>,
+    pub client: &'static ClientState,
     pub timed: bool,
     pub rng: SmallRng,
     pub vars: Vec<Scalar>,
@@ -33,13 +32,13 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn new(stage: &'static Stage, client: Option<&'static ClientState>, rng: SmallRng) -> Self {
+    pub fn new(stage: &'static Stage, client: &'static ClientState, rng: SmallRng) -> Self {
         Self { stage, client, timed: true, rng, vars: Vec::new(), rows: 0, values: Vec::new() }
     }
 
     pub fn branch(&mut self) -> Self {
         let rng = SmallRng::from_rng(&mut self.rng);
-        Self { vars: self.vars.clone(), ..Self::new(self.stage, None, rng) }
+        Self { vars: self.vars.clone(), ..Self::new(self.stage, self.client, rng) }
     }
 }
 

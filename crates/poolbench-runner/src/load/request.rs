@@ -1,5 +1,7 @@
 //! One timed request, from its start to its record.
 
+use std::sync::atomic::Ordering;
+
 use super::borrow::Held;
 use super::mix::Kind;
 use super::perform::{Context, Outcome, perform};
@@ -9,7 +11,8 @@ use crate::record::{ClientState, Ended, Failed, Nanos};
 
 /// Shows the request as under way, so that it is counted even if it never ends.
 #[inline]
-pub(super) fn begin(stage: &Stage, client: &ClientState, started: Nanos) {
+pub(super) fn begin(stage: &Stage, client: &ClientState, kind: usize, started: Nanos) {
+    client.kind.store(kind, Ordering::Relaxed);
     client.request_since.set(started);
     if started < stage.window().closes {
         client.begun.add_one();
@@ -38,6 +41,9 @@ pub(super) async fn serve<P: Pool>(
             Err(Failed::Cancelled.into())
         }
     };
+    // Work that never yields cannot be stopped, but its answer has come too late all the same.
+    let is_late = deadline.is_some_and(|deadline| stage.clock.now() > deadline);
+    let outcome = if is_late { outcome.and(Err(Failed::Cancelled.into())) } else { outcome };
     release(stage, held, &outcome);
     end(context, kind.index, started, outcome);
 }
@@ -54,6 +60,5 @@ pub(super) fn release<L>(stage: &Stage, held: &mut Option<Held<L>>, outcome: &Ou
 pub(super) fn end(context: &Context, kind: usize, started: Nanos, outcome: Outcome) {
     let Context { stage, client, rows, .. } = *context;
     let ended = Ended { kind, started, ended: stage.clock.now(), outcome: outcome.map(|()| rows) };
-    let client = client.expect("a whole request has a client");
     stage.records.recorder().end(stage.window(), client, ended, !stage.two_passes);
 }

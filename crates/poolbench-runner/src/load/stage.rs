@@ -122,9 +122,10 @@ impl Stage {
         *self.window.get().expect("the window is set before the timed phase")
     }
 
-    /// How many values were taken from the busiest sequence.
+    /// How many values were taken from the busiest sequence, with room for requests under way.
     pub fn sequence_used(&self) -> u64 {
-        self.mix.sequence_used()
+        let under_way = self.records.clients.len() as u64 * u64::from(self.scenario.load.instances);
+        self.mix.sequence_used().map_or(0, |taken| taken + under_way)
     }
 
     /// Every pool of a round gets the same seed, and so the same requests.

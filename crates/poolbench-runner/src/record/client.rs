@@ -1,6 +1,6 @@
 //! What can be seen of a client from outside, even when it is stuck.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::{Nanos, Window};
 
@@ -13,6 +13,8 @@ pub(crate) struct ClientState {
     pub completed: Tally,
     pub completed_overall: Tally,
     pub request_since: Since,
+    /// The index of that request's kind.
+    pub kind: AtomicUsize,
     pub waiting_since: Since,
     /// Whether it is in a request whose start no clock saw.
     pub in_unclocked_request: AtomicBool,
@@ -57,7 +59,8 @@ impl Since {
         self.0.store(0, Relaxed);
     }
 
-    fn get(&self) -> Option<Nanos> {
+    #[inline]
+    pub fn get(&self) -> Option<Nanos> {
         self.0.load(Relaxed).checked_sub(1)
     }
 }

@@ -94,8 +94,7 @@ impl Recorder {
         }
         let latency = ended.saturating_sub(started);
         if window.samples(started, ended, outcome.is_err()) {
-            self.latency.record(latency);
-            self.by_request[kind].latency.iter_mut().for_each(|own| own.record(latency));
+            self.sample(kind, latency);
         }
         if ended < window.opens {
             self.left_out += 1;
@@ -121,6 +120,11 @@ impl Recorder {
             Ok(_) => self.left_out += 1,
             Err(failed) => self.fail(kind, *failed),
         }
+    }
+
+    fn sample(&mut self, kind: usize, latency: Nanos) {
+        self.latency.record(latency);
+        self.by_request[kind].latency.iter_mut().for_each(|own| own.record(latency));
     }
 
     /// Says of which kinds a client's successes were, in the pass that reads no clock.
@@ -193,7 +197,7 @@ impl Recorder {
         }
         if let Some(started) = started.filter(in_time) {
             self.counts.unfinished += 1;
-            self.latency.record(now.saturating_sub(started));
+            self.sample(client.kind.load(Ordering::Relaxed), now.saturating_sub(started));
             self.note_carried_in(window, started);
         }
     }

@@ -137,7 +137,7 @@ impl Bench {
         let lost = check_database(job, &mut answer);
         // Round trips do not depend on the size of a pool, which is what watched jobs vary.
         let wants_count = turn.round == 0 && answer.status == Status::Ok && watched.is_none();
-        let proxied = if wants_count { supervisor.count_round_trips(&answer)? } else { None };
+        let proxied = if wants_count { supervisor.count_round_trips(&answer) } else { Ok(None) };
         let status = answer.status;
         self.journal.lock().append(JournalEntry::Trial(Box::new(Trial {
             point,
@@ -145,10 +145,10 @@ impl Bench {
             round: turn.round,
             seed: turn.seed,
             answer,
-            proxied_round_trips_per_request: proxied,
+            proxied_round_trips_per_request: proxied.as_ref().ok().copied().flatten(),
             watched,
         })))?;
-        lost.map_or(Ok(status), Err)
+        lost.or(proxied.err()).map_or(Ok(status), Err)
     }
 }
 

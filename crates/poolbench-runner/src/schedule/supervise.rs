@@ -18,6 +18,8 @@ const TIME_TO_START: Duration = Duration::from_secs(30);
 /// A launcher such as a cluster's scheduler may have to queue, or to fetch an image.
 const TIME_TO_LAUNCH: Duration = Duration::from_secs(300);
 const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
+/// The values that a trial with no answer may have taken from a sequence.
+const SEQUENCE_GAP: u64 = 1_000_000;
 const COUNTING_WINDOW: Span = Span::millis(400);
 
 pub(super) struct Supervisor<'a> {
@@ -97,7 +99,7 @@ impl Supervisor<'_> {
             Err(Halt::Answered(answer)) => *answer,
             Err(Halt::Failed(error)) => return Err(error),
         };
-        let used = answer.measurement.as_ref().map_or(0, |found| found.sequence_used);
+        let used = answer.measurement.as_ref().map_or(SEQUENCE_GAP, |found| found.sequence_used);
         self.bench.sequence_offset.fetch_add(used, Ordering::Relaxed);
         // A reason can quote what another program wrote as it died.
         if let Some(url) = &scenario.backend.url {
@@ -130,6 +132,6 @@ impl Supervisor<'_> {
         let fill =
             scenario.backend.connect_delay().mean() * self.entrant.settings.min_idle.unwrap_or(0);
         let after_window = scenario.measure.cooldown.0 + patience(request) + TIME_TO_ANSWER;
-        (launch + fill, scenario.load_time() + after_window)
+        (launch + fill + patience(request), scenario.load_time() + after_window)
     }
 }

@@ -4,7 +4,7 @@ mod conduct;
 mod process;
 mod verdict;
 
-use futures_util::future::{LocalBoxFuture, join_all};
+use futures_util::future::{LocalBoxFuture, try_join_all};
 use poolbench_backends::{Database, DbError, Meter, Null};
 use poolbench_spec::{
     Answer, MAX_CLIENT_THREADS, NOT_BUILT, PoolSettings, Status, Style, TrialRequest,
@@ -81,7 +81,7 @@ fn run(
     let minimum = request.entrant.settings.min_idle.unwrap_or(0);
     if keeps_connections && open() < minimum.into() {
         // A failure here will happen again in the window, where it is counted.
-        executor.block_on(async { drop(join_all((0..minimum).map(|_| pool.acquire())).await) });
+        executor.block_on(async { drop(try_join_all((0..minimum).map(|_| pool.acquire())).await) });
     }
 
     let started = Stage::new(request, executor, pool).map(leak).and_then(|stage| {

@@ -48,8 +48,15 @@ pub(super) fn resolve(
         let names = usual.map(|pool| &pool.name).chain(scenario.contestant.keys());
         scenario.pools = names.cloned().collect();
     }
-    choose("limits.pools", &mut scenario.limits.pools, &known)?;
-    choose("pools", &mut scenario.pools, &known)
+    let held = choose("limits.pools", &mut scenario.limits.pools, &known)?;
+    let entrants = choose("pools", &mut scenario.pools, &known)?;
+    if !held.is_empty() && !held.iter().any(|entrant| entrants.contains(entrant)) {
+        return Err(Problem::new(
+            "limits.pools",
+            "none of these runs, so the limits would check nothing",
+        ));
+    }
+    Ok(entrants)
 }
 
 fn find<'a>(entrants: &'a [Entrant], name: &str) -> Option<&'a Entrant> {
@@ -106,6 +113,11 @@ fn contestant(
     }
     let settings: PoolSettings = read(&here, &common)?;
     validate::pool(&here, &settings)?;
+    if table.contains_key("min_idle")
+        && settings.max_size.is_some_and(|most| Some(most) < settings.min_idle)
+    {
+        return Err(Problem::new(format!("{here}.min_idle"), "it is larger than max_size"));
+    }
     Ok(Entrant {
         name: namesake.map_or(name, |pool| &pool.name).to_owned(),
         pool: pool.name.clone(),

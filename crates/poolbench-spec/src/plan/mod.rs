@@ -14,7 +14,7 @@ pub use entrant::Entrant;
 pub use overrides::{Override, Overrides};
 pub use source::{Source, SpecError};
 
-use crate::{MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest};
+use crate::{DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest};
 
 /// One combination of a scenario's matrix, with the pools that meet there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +71,9 @@ impl Source {
         let mut document = self.document.clone();
         validate::minimum_fits(&document)?;
         let axes = overrides.apply(&mut document)?;
+        if overrides.sets("pool.min_idle") {
+            validate::minimum_fits(&document)?;
+        }
         let size = axes.values().try_fold(1_usize, |size, axis| size.checked_mul(axis.len()));
         let size = size.filter(|&size| size <= MAX_MATRIX_POINTS).ok_or_else(|| {
             Problem::new("matrix", format!("it has more than {MAX_MATRIX_POINTS} points"))
@@ -91,14 +94,21 @@ impl Source {
             path::set(&mut document, key, value.clone())?;
         }
         let mut scenario: Scenario = read("", &document)?;
-        overrides.adjust(&mut scenario);
-        if let Some(url) = params.get_mut("backend.url") {
-            *url = serde_json::json!(scenario.backend.url);
-        }
+        overrides.adjust(&mut scenario, &params);
+        params.values_mut().for_each(mask_passwords);
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
         Ok(Point { name: self.name().to_owned(), params, scenario, entrants, server: None })
+    }
+}
+
+/// A matrix value labels its rows, and may be a URL or a whole `[backend]` table.
+fn mask_passwords(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = DatabaseUrl::mask(text),
+        Value::Object(table) => table.values_mut().for_each(mask_passwords),
+        _ => {}
     }
 }
 

@@ -69,6 +69,10 @@ impl Overrides {
             if is_axis {
                 let values = if value.is_array() { value.clone() } else { json!([value]) };
                 collect_axes(key, values, &mut axes)?;
+            } else if let Some((inner, tables)) = axes.iter_mut().find_map(|(axis, values)| {
+                Some((key.strip_prefix(axis.as_str())?.strip_prefix('.')?, values))
+            }) {
+                tables.iter_mut().try_for_each(|table| path::set(table, inner, value.clone()))?;
             } else {
                 axes.retain(|axis, _| !path::overlap(axis, key));
                 path::set(document, key, value.clone())?;
@@ -92,11 +96,11 @@ impl Overrides {
         }
     }
 
-    fn sets(&self, key: &str) -> bool {
+    pub(super) fn sets(&self, key: &str) -> bool {
         self.set.iter().any(|set| set.key == key)
     }
 
-    pub(super) fn adjust(&self, scenario: &mut Scenario) {
+    pub(super) fn adjust(&self, scenario: &mut Scenario, params: &IndexMap<String, Value>) {
         if let Some(pools) = &self.pools {
             scenario.pools.clone_from(pools);
         }
@@ -105,22 +109,24 @@ impl Overrides {
             backend.url.clone_from(&self.url);
         }
         if self.quick {
-            self.shorten(scenario);
+            shorten(scenario, |key| {
+                self.sets(key) || params.keys().any(|axis| path::overlap(axis, key))
+            });
         }
     }
+}
 
-    fn shorten(&self, scenario: &mut Scenario) {
-        let (has_timeline, duration) = (scenario.has_timeline(), Span(scenario.duration()));
-        let measure = &mut scenario.measure;
-        if !self.sets("measure.rounds") {
-            measure.rounds = measure.rounds.min(if has_timeline { 2 } else { 3 });
-        }
-        if !self.sets("measure.warmup") {
-            measure.warmup = measure.warmup.min(Span::millis(100));
-        }
-        if !self.sets("measure.duration") && !has_timeline {
-            measure.duration = Some(duration.min(Span::millis(300)));
-        }
+fn shorten(scenario: &mut Scenario, is_given: impl Fn(&str) -> bool) {
+    let (has_timeline, duration) = (scenario.has_timeline(), Span(scenario.duration()));
+    let measure = &mut scenario.measure;
+    if !is_given("measure.rounds") {
+        measure.rounds = measure.rounds.min(if has_timeline { 2 } else { 3 });
+    }
+    if !is_given("measure.warmup") {
+        measure.warmup = measure.warmup.min(Span::millis(100));
+    }
+    if !is_given("measure.duration") && !has_timeline {
+        measure.duration = Some(duration.min(Span::millis(300)));
     }
 }
 

@@ -113,8 +113,8 @@ impl Scenario {
 
     /// The step of the time series.
     pub fn series_step(&self) -> Duration {
-        let hundredth = (self.duration() / 100).max(Duration::from_millis(1));
-        self.measure.step.map_or(hundredth, |step| step.0)
+        let expected = if self.ends_when_done() { Duration::from_secs(2) } else { self.duration() };
+        self.measure.step.map_or((expected / 100).max(Duration::from_millis(1)), |step| step.0)
     }
 
     /// Whether anything is set to happen at a given time, so that the window cannot be cut.

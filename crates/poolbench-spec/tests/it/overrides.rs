@@ -62,6 +62,7 @@ fn quick_shortens_all_but_a_timeline_and_what_was_set() {
     };
     assert_eq!(quick("", &[]), (300, 3));
     assert_eq!(quick("", &["measure.rounds=7"]), (300, 7));
+    assert_eq!(quick("matrix.'measure.duration' = ['2s']", &[]), (2000, 3));
     assert_eq!(quick(EXAMPLE, &[]), (2200, 2));
 }
 
@@ -71,4 +72,14 @@ fn a_url_never_changes_the_backend() {
         Overrides { url: "postgres://localhost/db".parse().ok(), ..Overrides::default() };
     let backend = plan_with("", &overrides).unwrap().remove(0).scenario.backend;
     assert_eq!((backend.kind, backend.url), (BackendKind::Sim, None));
+}
+
+#[test]
+fn set_reaches_into_an_axis_of_tables() {
+    let text = "matrix.pool = [{ max_size = 2 }, { max_size = 4 }]";
+    let points = plan(text, &["pool.min_idle=1"]).unwrap();
+    let sizes =
+        points.iter().map(|point| (point.scenario.pool.max_size, point.scenario.pool.min_idle));
+    assert_eq!(sizes.collect::<Vec<_>>(), [(Some(2), Some(1)), (Some(4), Some(1))]);
+    assert!(plan("pool.max_size = 4", &["pool.min_idle=5"]).is_err());
 }

@@ -55,6 +55,14 @@ fn what_would_be_ignored_or_ambiguous_is_refused() {
     refused("fault = [{ kind = 'reset', at = '2s' }]\nmeasure.duration = '1s'", "after the end");
     refused("fault = [{ kind = 'reset' }]\nbackend.kind = 'null'", "use sim");
     refused("backend.url = 'postgres://localhost/db'", "the URL is for postgres");
+    refused("pool.min_idle = 32", "give max_size too");
+    refused("contestant.bag = { max_size = 2, min_idle = 3 }", "larger than max_size");
+    refused("pools = ['bag']\nlimits.pools = ['deadpool']", "would check nothing");
+    refused("load.requests = 5\nfault = [{ kind = 'reset' }]", "give measure.duration");
+    refused(
+        "load.branches = 'queue'\nrequest = [{ steps = [{ all = [[{ race = [[]] }]] }] }]",
+        "deadlock",
+    );
     refused("load.instances = 2", "one real database");
     refused("matrix.'load.clients' = [2, 2]", "twice");
 }

@@ -9,8 +9,11 @@ fn a_password_is_in_no_form_of_a_plan() {
         "postgres://me:a@MARKED@db/app",
         "postgresql://me@db/app?sslmode=require&password=MARKED",
     ] {
-        for text in [format!("backend.url = '{url}'"), format!("matrix.'backend.url' = ['{url}']")]
-        {
+        for text in [
+            format!("backend.url = '{url}'"),
+            format!("matrix.'backend.url' = ['{url}']"),
+            format!("matrix.backend = [{{ url = '{url}' }}]"),
+        ] {
             let points = plan(&text, &["backend.kind=postgres"]).unwrap();
             let forms = format!("{points:?} {}", serde_json::to_string(&points).unwrap());
             assert!(!forms.contains("MARKED") && forms.contains("@db/app"), "{forms}");

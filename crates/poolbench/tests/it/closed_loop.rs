@@ -204,3 +204,21 @@ fn a_broken_limit_is_exit_status_1() {
     sandbox.run(run).exits(1);
     sandbox.run(&format!("{run} --set limits.p50=10s")).exits(0);
 }
+
+#[test]
+fn an_answer_after_the_deadline_is_no_success() {
+    let scenario = "load = { clients = 1, requests = 3, deadline = '1ms' }\nrequest = [{ steps = [{ cpu = '5ms' }] }]";
+    let result = Sandbox::new().measure(scenario, "--pools bag");
+    assert_eq!(measurement(&result, "bag")["counts"]["cancelled"], 3);
+}
+
+#[test]
+fn a_request_that_never_ends_shows_in_its_own_kinds_latency() {
+    let scenario = r#"
+        load.clients = 1
+        measure = { duration = "200ms", cooldown = "0s" }
+        request = [{ name = "quick", until = "0s" }, { name = "endless", from = "0s", steps = [{ hold = "1h" }] }]
+    "#;
+    let result = Sandbox::new().measure(scenario, "--pools bag");
+    assert!(number(&measurement(&result, "bag")["by_request"][1]["latency"]["max_ns"]) > 200e6);
+}

@@ -92,3 +92,10 @@ fn requests_join_and_leave_the_mix_at_their_times() {
     assert_eq!(offered(&result, "bag"), 200.0);
     assert_eq!(measurement(&result, "bag")["by_request"][1]["completed"], 200);
 }
+
+#[test]
+fn the_time_that_a_burst_takes_to_start_is_not_lag() {
+    let result = Sandbox::new().measure("load.bursts = [{ requests = 5000 }]", "--pools control");
+    let lag = &measurement(&result, "control")["arrivals"]["lag"];
+    assert_eq!(number(&lag["sum_ns"]), number(&lag["max_ns"]), "more than one sample");
+}

@@ -111,3 +111,15 @@ fn a_full_disk_stops_the_run_and_keeps_what_was_saved() {
     let summary = sandbox.run(&format!("-c \"'{poolbench}' report out --json\"")).exits(0).json();
     assert!(number(&row(&summary, "bag")["completed"]) > 0.0);
 }
+
+#[test]
+fn a_hang_inside_a_branch_is_a_hang() {
+    let scenario = r#"
+        pool.acquire_timeout = "100ms"
+        measure = { duration = "200ms", cooldown = "0s" }
+        request = [{ steps = [{ all = [[], []] }] }]
+        contestant.fatal.fate = "hang"
+    "#;
+    let result = Sandbox::running(example("broken_pools")).measure(scenario, "--pools fatal");
+    assert_eq!(row(&result, "fatal")["status"], "hung");
+}

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Problem;
 use crate::caps::*;
-use crate::{BackendKind, FaultKind, Load, PoolSettings, Scenario, Span};
+use crate::{BackendKind, Baseline, FaultKind, Load, PoolSettings, Scenario, Span};
 
 const FINEST_STEP: Span = Span::micros(250);
 
@@ -53,6 +53,14 @@ pub(super) fn minimum_fits(document: &Value) -> Checked {
 pub(super) fn pool(table: &str, pool: &PoolSettings) -> Checked {
     within(&format!("{table}.max_size"), pool.max_size, 1..=MAX_POOL_SIZE)?;
     within(&format!("{table}.min_idle"), pool.min_idle, 0..=MAX_POOL_SIZE)?;
+    let surely_fits =
+        if pool.settings == Baseline::Equal { PoolSettings::EQUAL_MAX_SIZE } else { 1 };
+    let fits = pool.max_size.is_some() || pool.min_idle.is_none_or(|idle| idle <= surely_fits);
+    ensure(
+        fits,
+        &format!("{table}.min_idle"),
+        "it may be above the default maximum; give max_size too",
+    )?;
     within(&format!("{table}.statement_cache"), pool.statement_cache, 0..=MAX_STEPS as u32)?;
     [("acquire_timeout", pool.acquire_timeout), ("connect_timeout", pool.connect_timeout)]
         .into_iter()
@@ -137,6 +145,8 @@ fn in_window(path: &str, at: Span, scenario: &Scenario) -> Checked {
 }
 
 fn faults(scenario: &Scenario) -> Checked {
+    let message = "the clients could finish before a fault; give measure.duration";
+    ensure(scenario.faults.is_empty() || !scenario.ends_when_done(), "load.requests", message)?;
     for (index, fault) in scenario.faults.iter().enumerate() {
         let key = |key| format!("fault.{index}.{key}");
         let kind = fault.kind;

@@ -3,7 +3,7 @@
 use super::{Checked, ensure, in_window, within};
 use crate::caps::{MAX_REQUEST_KINDS, MAX_STEP_DEPTH, MAX_STEPS};
 use crate::plan::Problem;
-use crate::{Param, Request, Scenario, Step, ValueRange, unknown_name};
+use crate::{Branches, Fan, Param, Request, Scenario, Step, ValueRange, unknown_name};
 
 pub(super) fn check(scenario: &Scenario) -> Checked {
     let requests = &scenario.requests;
@@ -63,11 +63,24 @@ fn size(steps: &[Step]) -> u64 {
 
 fn check_step(step: &Step, request: &Request, scenario: &Scenario) -> Result<(), String> {
     let is_transaction = |step: &Step| matches!(step, Step::Transaction(_));
+    let needs_workers =
+        |step: &Step| matches!(step, Step::FanOut(inner) if inner.fan != Fan::Serial);
     match step {
         Step::Query(query) if query.sql.trim().is_empty() => Err("the query is empty".into()),
         Step::Query(query) => query.params.iter().try_for_each(|param| check_param(param, request)),
         Step::Transaction(steps) if steps.iter().any(is_transaction) => {
             Err("a transaction cannot hold another".into())
+        }
+        Step::FanOut(_)
+            if scenario.load.branches == Branches::Queue
+                && needs_workers(step)
+                && step
+                    .children()
+                    .iter()
+                    .flat_map(|steps| Step::walk(steps))
+                    .any(needs_workers) =>
+        {
+            Err("queued workers would deadlock on branches inside branches; use caller-runs".into())
         }
         Step::Barrier if scenario.load.is_open() || scenario.load.instances > 1 => {
             Err("a barrier needs the fixed clients of a closed loop in one instance".into())
