@@ -34,7 +34,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: Swatinem/rust-cache@v2
       - name: Measure
-        run: cargo run --locked -- run quickstart cycle outage --quick --out results/ci
+        run: cargo run --locked --release -- run quickstart cycle outage --quick --out results/ci
       - name: Write the job summary
         # A summary cannot show images from the job, so the charts are in the artifact.
         run: grep -v '^!\[' results/ci/REPORT.md >>"$GITHUB_STEP_SUMMARY"

@@ -45,11 +45,6 @@ pub enum Block {
     Bullets(Vec<String>),
     /// Lines to be shown as they are: SQL, or a command.
     Code(String),
-    /// To a file beside the report.
-    Link {
-        text: String,
-        path: String,
-    },
     Table(Table),
     Chart(Chart),
     /// Shown on request.

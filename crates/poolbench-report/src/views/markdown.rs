@@ -50,7 +50,6 @@ impl<'a> Page<'a> {
                 items.collect::<Vec<_>>().join("\n")
             }
             Block::Code(code) => format!("{0}\n{code}\n{0}", fence(code, 3)),
-            Block::Link { text, path } => format!("[{}]({path})", escaped(text)),
             Block::Table(grid) => table(grid),
             Block::Chart(chart) => {
                 let file = self.keep(chart);

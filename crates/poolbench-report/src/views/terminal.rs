@@ -53,7 +53,7 @@ impl Terminal<'_> {
             Block::Long { blocks, .. } => {
                 blocks.iter().filter_map(|it| self.block(it)).collect::<Vec<_>>().join("\n\n")
             }
-            Block::Link { .. } | Block::Chart(_) | Block::Folded { .. } | Block::PageOnly(_) => {
+            Block::Chart(_) | Block::Folded { .. } | Block::PageOnly(_) => {
                 return None;
             }
         })
