@@ -14,7 +14,9 @@ const LEAST_CPU_SHARE: f64 = 0.002;
 const MOST_CROWDING: f64 = 0.5;
 /// The search is a grid with this many steps on each side of its middle, which then zooms in.
 const REACH: i32 = 2;
-const ZOOMS: usize = 8;
+const ZOOMS: usize = 16;
+/// Gentle, since the best shapes lie along a narrow valley that the grid has to follow.
+const ZOOM: f64 = 0.7;
 const STATEMENTS: u64 = 5_000;
 const FINAL_STATEMENTS: u64 = 100_000;
 
@@ -71,7 +73,7 @@ pub fn fit(sizing: &Sizing, model: &impl Model) -> Option<ModelFit> {
     for _ in 0..ZOOMS {
         let errors = best.neighbours(step).map(|shape| (shape, compare(shape, STATEMENTS).1));
         best = errors.min_by(|one, other| one.1.total_cmp(&other.1))?.0;
-        step /= 2.0;
+        step *= ZOOM;
     }
     let (faster, error) = compare(best, FINAL_STATEMENTS);
     let backend = best.backend(cores, REQUEST.mul_f64(faster));

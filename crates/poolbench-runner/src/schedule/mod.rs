@@ -159,7 +159,9 @@ fn check_database(job: &Job, answer: &mut poolbench_spec::Answer) -> Option<RunE
     let scenario = &job.point.scenario;
     let url = scenario.backend.url.as_ref().filter(|_| job.target.is_some())?;
     let failures = answer.measurement.as_ref().map_or(&[][..], |found| &found.failures);
-    if failures.is_empty() && !matches!(answer.status, Status::Crashed | Status::Hung) {
+    // A pool may keep retrying for longer than the window, and so report no failure.
+    let served = answer.measurement.as_ref().is_some_and(|found| found.counts.completed > 0);
+    if answer.status == Status::Unsupported || (served && failures.is_empty()) {
         return None;
     }
     let unplanned = scenario.faults.is_empty()
