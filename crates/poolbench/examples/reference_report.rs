@@ -3,10 +3,15 @@
 //! `keep RUN PART` saves what the reports need of the result in the folder RUN into the folder
 //! PART. `render FILE DIR` writes FILE from the parts in DIR, a path from FILE's own folder.
 
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
 use poolbench_report::RESULT_FILE;
 use poolbench_spec::{Question, RunResult};
 
@@ -19,14 +24,15 @@ fn main() -> Result<()> {
     }
 }
 
-fn read(dir: &Path) -> Result<RunResult> {
-    let file = dir.join(RESULT_FILE);
-    let read = || anyhow::Ok(RunResult::from_json(&fs::read_to_string(&file)?)?);
-    read().with_context(|| format!("cannot read {}", file.display()))
+/// Compressed, the reference results take a quarter of the room.
+const KEPT_FILE: &str = "result.json.gz";
+
+fn read_kept(file: &Path) -> Result<RunResult> {
+    Ok(RunResult::from_json(&io::read_to_string(GzDecoder::new(File::open(file)?))?)?)
 }
 
 fn keep(run: &Path, part: &Path) -> Result<()> {
-    let mut result = read(run)?;
+    let mut result = RunResult::from_json(&fs::read_to_string(run.join(RESULT_FILE))?)?;
     let RunResult { header, points, trials, .. } = &mut result;
     let entrants = || points.iter().flat_map(|point| &point.entrants);
     header.pools.retain(|pool| entrants().any(|entrant| entrant.pool == pool.name));
@@ -50,7 +56,9 @@ fn keep(run: &Path, part: &Path) -> Result<()> {
         }
     }
     fs::create_dir_all(part)?;
-    Ok(fs::write(part.join(RESULT_FILE), json + "\n")?)
+    let mut kept = GzEncoder::new(File::create(part.join(KEPT_FILE))?, Compression::best());
+    kept.write_all(json.as_bytes())?;
+    Ok(kept.try_finish()?)
 }
 
 fn render(file: &Path, dir: &str) -> Result<()> {
@@ -59,8 +67,11 @@ fn render(file: &Path, dir: &str) -> Result<()> {
         fs::read_dir(file.with_file_name(dir)).with_context(|| format!("no results in {dir}"))?
     {
         let entry = entry?;
-        if entry.path().join(RESULT_FILE).exists() {
-            parts.push((entry.file_name().to_string_lossy().into_owned(), read(&entry.path())?));
+        let kept = entry.path().join(KEPT_FILE);
+        if kept.exists() {
+            let result =
+                read_kept(&kept).with_context(|| format!("cannot read {}", kept.display()))?;
+            parts.push((entry.file_name().to_string_lossy().into_owned(), result));
         }
     }
     parts.sort_by(|(one, _), (other, _)| one.cmp(other));

@@ -1,19 +1,23 @@
 //! A result's folder.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use flate2::read::GzDecoder;
 use poolbench_report::Report;
 use poolbench_spec::RunResult;
 
 use crate::failure::Failure;
 
 pub(crate) const RESULT: &str = "result.json";
+const COMPRESSED: &str = "result.json.gz";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 
 /// Refuses a folder in which a run would write over something.
 pub(crate) fn check_free(dir: &Path) -> Result<(), Failure> {
-    let taken = [RESULT, JOURNAL, "REPORT.md", "report.html"].map(|file| dir.join(file));
+    let taken =
+        [RESULT, COMPRESSED, JOURNAL, "REPORT.md", "report.html"].map(|file| dir.join(file));
     match taken.iter().find(|file| file.exists()) {
         Some(file) => Err(Failure::usage(format!(
             "{} exists, and a run never writes over a result; give --out another folder",
@@ -55,14 +59,23 @@ pub(crate) fn write(report: &Report, dir: &Path) -> Result<(), Failure> {
 
 /// Reads a result from its file or its folder; of a run that was killed, from its journal.
 pub(crate) fn read(path: &Path) -> Result<RunResult, Failure> {
-    let in_folder =
-        [RESULT, JOURNAL].map(|file| path.join(file)).into_iter().find(|file| file.exists());
+    let in_folder = [RESULT, COMPRESSED, JOURNAL]
+        .map(|file| path.join(file))
+        .into_iter()
+        .find(|file| file.exists());
     let file =
         in_folder.unwrap_or_else(|| if path.is_dir() { path.join(RESULT) } else { path.into() });
     let unreadable = |cause: &dyn std::fmt::Display| {
         Failure::usage(format!("cannot read {}: {cause}", file.display()))
     };
-    let text = fs::read_to_string(&file).map_err(|error| unreadable(&error))?;
+    let text = File::open(&file).and_then(|opened| {
+        if file.ends_with(COMPRESSED) {
+            io::read_to_string(GzDecoder::new(opened))
+        } else {
+            io::read_to_string(opened)
+        }
+    });
+    let text = text.map_err(|error| unreadable(&error))?;
     let parse =
         if file.ends_with(JOURNAL) { RunResult::from_journal } else { RunResult::from_json };
     parse(&text).map_err(|error| unreadable(&error))

@@ -60,8 +60,10 @@ fn a_read_only_role_needs_no_flag_and_leaves_nothing_behind() {
     in_both_styles(Some(&url), &plain_query(), async |rig| {
         let mut connection = rig.connect().await;
         assert_eq!(rig.run_queries(&mut connection).await, [3]);
+        // PgBouncer itself sets these for each client, from what that sent at start-up.
         let left = "SELECT FROM pg_prepared_statements WHERE name !~ '^PGBOUNCER' UNION ALL \
-                    SELECT FROM pg_settings WHERE source = 'session' AND name != 'application_name'";
+                    SELECT FROM pg_settings WHERE source = 'session' \
+                    AND name NOT IN ('application_name', 'TimeZone', 'DateStyle')";
         assert_eq!(connection.execute(&plain(left), &[]).await, Ok(0));
     });
 }

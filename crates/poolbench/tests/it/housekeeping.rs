@@ -74,3 +74,14 @@ fn editors_and_shells_get_their_files() {
     assert!(sandbox.run("completions bash").exits(0).stdout.contains("--allow-writes"));
     assert!(sandbox.run("run --help").exits(0).stdout.contains("poolbench run quickstart"));
 }
+
+/// They are also what shows that results saved by an earlier build still open.
+#[test]
+fn a_reference_result_of_each_verb_opens() {
+    let reference = concat!(env!("CARGO_MANIFEST_DIR"), "/../../results/reference");
+    for part in ["cycles", "checks", "claims", "outage", "sizing-tpcb"] {
+        let line = format!("report '{reference}/{part}' --out out --json");
+        let summary = Sandbox::new().run(&line).exits(0).json();
+        assert!(list(&summary["rows"]).iter().any(|row| row["status"] == "ok"), "{part}");
+    }
+}
