@@ -299,3 +299,15 @@ fn no_stack_runs_another_clients_statement_through_a_pooler() {
         assert!(row["status"] == "ok" && row["errors"] == 0, "{row}");
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn runs_from_several_machines_can_set_up_at_once() {
+    let url = Scratch::new("together").url;
+    std::thread::scope(|scope| {
+        for name in ["postgres-select", "postgres-select", "postgres-tpcb"] {
+            let line = format!("run {name} --url '{url}' --pools bag {BRIEF}");
+            scope.spawn(move || Sandbox::new().run(&line).exits(0));
+        }
+    });
+}
