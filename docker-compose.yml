@@ -2,12 +2,12 @@
 #
 #   docker compose up -d postgres     postgres://poolbench:poolbench@127.0.0.1:54320/poolbench
 #   docker compose up -d pgbouncer    postgres://poolbench:poolbench@127.0.0.1:64320/poolbench
-#   docker compose up -d mariadb      mysql://poolbench:poolbench@127.0.0.1:33060/poolbench
+#   docker compose up -d mariadb      mysql://poolbench:poolbench@127.0.0.1:53306/poolbench
 #
 # DB_CPUS sets each database's cores. `docker compose down -v` deletes the data.
 services:
   postgres:
-    image: postgres:17
+    image: postgres:17.6
     command: postgres -c max_connections=300 -c shared_preload_libraries=pg_stat_statements
     environment:
       POSTGRES_USER: poolbench
@@ -21,7 +21,7 @@ services:
       retries: 30
 
   pgbouncer:
-    image: edoburu/pgbouncer:latest
+    image: edoburu/pgbouncer:v1.24.1-p1
     environment:
       DB_HOST: postgres
       DB_USER: poolbench
@@ -35,12 +35,12 @@ services:
       postgres: { condition: service_healthy }
 
   mariadb:
-    image: mariadb:11
+    image: mariadb:11.4.8
     command: --max-connections=300
     environment:
       MARIADB_DATABASE: poolbench
       MARIADB_USER: poolbench
       MARIADB_PASSWORD: poolbench
       MARIADB_RANDOM_ROOT_PASSWORD: "1"
-    ports: ["127.0.0.1:33060:3306"]
+    ports: ["127.0.0.1:53306:3306"]
     cpus: ${DB_CPUS:-2}

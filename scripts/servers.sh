@@ -74,10 +74,12 @@ start_pgbouncer() {
 }
 
 start_mysql() {
-    need mariadbd mariadb-server
+    need mariadbd mariadb-server-core
+    need mariadb-dump mariadb-client
     make_certificates
     local port socket=$dir/mysql.sock
     local settings=(--no-defaults --datadir="$dir/mysql" --innodb-log-file-size=16M --skip-name-resolve)
+    [[ $(command -v mariadbd) != "$unpacked"/* ]] || settings+=(--basedir="$unpacked/root/usr")
     port=$(free_port)
     quietly mysql "${owner[@]}" TMPDIR="$dir" mariadb-install-db "${settings[@]}" --skip-test-db
     cat >"$dir/mysql.sql" <<END
@@ -100,7 +102,8 @@ END
 
 start_ssh() {
     need sshd openssh-server
-    local port key keys=$dir/ssh
+    need ssh-keygen openssh-client
+    local port key keys=$dir/ssh with_account=()
     port=$(free_port)
     mkdir -m 700 "$keys"
     for key in host user; do
@@ -126,9 +129,21 @@ IdentitiesOnly yes
 UserKnownHostsFile $keys/known_hosts
 BatchMode yes
 END
-    # As root, sshd needs this empty folder, which its system service would make.
+    # From OpenSSH 9.8 on, sshd starts these programs.
+    for key in session auth; do
+        [[ $(command -v sshd) != "$unpacked"/* || ! -x $unpacked/root/usr/lib/openssh/sshd-$key ]] ||
+            echo "Sshd${key}Path $unpacked/root/usr/lib/openssh/sshd-$key" >>"$keys/sshd_config"
+    done
+    # As root, sshd needs an empty folder and an account, which installing it would make.
     ((EUID != 0)) || mkdir -p /run/sshd
-    serve ssh TERM "$(command -v sshd)" -D -e -f "$keys/sshd_config"
+    if ((EUID == 0)) && ! getent passwd sshd >/dev/null; then
+        local library="$unpacked/root/usr/lib/*/libnss_wrapper.so"
+        compgen -G "$library" >/dev/null || unpack libnss-wrapper
+        { getent passwd root && echo 'sshd:*:65534:65534::/run/sshd:/usr/sbin/nologin'; } >"$keys/passwd"
+        with_account=(LD_PRELOAD="$(compgen -G "$library")" NSS_WRAPPER_PASSWD="$keys/passwd"
+            NSS_WRAPPER_GROUP=/etc/group)
+    fi
+    serve ssh TERM env ${with_account[@]+"${with_account[@]}"} "$(command -v sshd)" -D -e -f "$keys/sshd_config"
     await ssh grep 'Server listening' "$dir/ssh.log"
     export POOLBENCH_TEST_SSH="ssh -F $keys/config 127.0.0.1"
 }
