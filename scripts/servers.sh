@@ -86,7 +86,7 @@ start_mysql() {
 SET NAMES utf8mb4;
 CREATE DATABASE poolbench;
 CREATE USER poolbench IDENTIFIED BY '$password';
-GRANT ALL ON *.* TO poolbench;
+GRANT ALL ON *.* TO poolbench WITH GRANT OPTION;
 CREATE USER limited IDENTIFIED BY '$odd_password' WITH MAX_USER_CONNECTIONS 40;
 GRANT SELECT ON poolbench.* TO limited;
 END

@@ -3,14 +3,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hashlink::LruCache;
 use tokio::task::JoinSet;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{BorrowToSql, ToSql, Type};
-use tokio_postgres::{CancelToken, Error, Row, SimpleQueryMessage};
+use tokio_postgres::{CancelToken, Config, Error, Row, SimpleQueryMessage};
 
 use crate::effect::Effect;
 use crate::rows::RowStream;
@@ -28,6 +28,8 @@ pub struct Client {
     pub(crate) session: Session,
     /// The task that drives the socket. A set of one, because a set aborts it when dropped.
     pub(crate) driver: JoinSet<()>,
+    /// What it was made from, which says where a cancel request goes.
+    pub(crate) config: Arc<Config>,
     /// How long the server gets to finish something before it is taken to be stuck.
     pub(crate) grace: Duration,
     pub(crate) cache: Mutex<LruCache<String, Statement>>,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use bagpool::{Manager, Verdict};
+use bagpool_cancel::cancel_query;
 use futures_util::future::join;
 use hashlink::LruCache;
 use tokio::task::JoinSet;
@@ -104,6 +105,7 @@ where
             inner,
             session: Session::default(),
             driver,
+            config,
             grace: start.elapsed().max(LEAST_GRACE),
             cache: Mutex::new(LruCache::new(self.cache_capacity)),
         })
@@ -134,14 +136,14 @@ where
     }
 
     async fn disconnect(&self, client: Client) {
-        let Client { inner, session, mut driver, grace, .. } = client;
+        let Client { inner, session, mut driver, config, grace, .. } = client;
         let (token, busy) = (inner.cancel_token(), session.may_be_busy() && !inner.is_closed());
         // The driver now ends as soon as it has had its last answer.
         drop(inner);
         // The server would run an abandoned query to its end before it noticed a closed socket.
         // Each step is a courtesy, which a dead server must not hold up for long.
         for _ in 0..MOST_CANCELS {
-            let cancel = || timeout(grace * 4, token.cancel_query(self.tls.clone()));
+            let cancel = || timeout(grace * 4, cancel_query(&token, &config, self.tls.clone()));
             let cancelled = busy && matches!(cancel().await, Ok(Ok(())));
             if timeout(grace, driver.join_next()).await.is_ok() || !cancelled {
                 break;

@@ -86,9 +86,7 @@ impl Database {
             (Server::Postgres(endpoint), Style::Threads) => {
                 self.link(postgres::ThreadWire::new(endpoint.connect_blocking()?))
             }
-            (Server::Mysql(endpoint), Style::Tasks) => {
-                self.link(mysql::TaskWire(endpoint.connect().await?))
-            }
+            (Server::Mysql(endpoint), Style::Tasks) => self.link(endpoint.connect().await?),
             (Server::Mysql(endpoint), Style::Threads) => {
                 self.link(mysql::ThreadWire(endpoint.connect_blocking()?))
             }

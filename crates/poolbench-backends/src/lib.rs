@@ -5,7 +5,9 @@
 //!
 //! [`Style::Threads`]: poolbench_spec::Style::Threads
 
+mod blocking;
 mod cache;
+pub mod cleanup;
 mod contract;
 mod database;
 pub mod delay;
@@ -15,6 +17,7 @@ mod location;
 mod meter;
 mod mysql;
 mod null;
+mod password;
 pub mod postgres;
 pub mod preflight;
 mod proxy;

@@ -6,12 +6,9 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
-use poolbench_spec::{BackendKind, DatabaseUrl, Target, unknown_name};
+use poolbench_spec::{BackendKind, DatabaseUrl, Secret, Target, unknown_name};
 
 use crate::DbError;
-
-const PARAMETERS: [&str; 8] =
-    ["host", "socket", "port", "user", "password", "dbname", "sslmode", "sslrootcert"];
 
 const TLS_MODES: [(&str, TlsMode); 5] = [
     ("disable", TlsMode::Disable),
@@ -21,14 +18,14 @@ const TLS_MODES: [(&str, TlsMode); 5] = [
     ("verify-full", TlsMode::VerifyFull),
 ];
 
-/// Where a database is, and how to log in. It has no `Debug`, since it holds a password.
+/// Where a database is, and how to log in.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Location {
     pub kind: BackendKind,
     pub host: Host,
     pub port: u16,
     pub user: String,
-    pub password: Option<String>,
+    pub password: Option<Secret>,
     pub database: Option<String>,
     pub tls: TlsMode,
     /// The only certificates to trust, in place of the system's.
@@ -60,15 +57,14 @@ impl Location {
 
     /// The error never holds a value from the URL.
     pub fn new(url: &DatabaseUrl) -> Result<Self, String> {
-        let (kind, url) = (url.kind(), url.expose());
+        let (kind, password, url) = (url.kind(), url.password().cloned(), url.masked());
         let given = |text: &str| decode(text).map(|text| (!text.is_empty()).then_some(text));
         let mut host = given(url.host_str().unwrap_or_default().trim_matches(['[', ']']))?;
         let mut port = url.port().unwrap_or(if kind == BackendKind::Mysql { 3306 } else { 5432 });
         let mut user = given(url.username())?;
-        let mut password = given(url.password().unwrap_or_default())?;
         let mut database = given(url.path().trim_start_matches('/'))?;
         let (mut mode, mut root) = (None, None);
-        // Not `query_pairs`, which would read a password's `+` as a space.
+        // Not `query_pairs`, which would read a `+` as a space.
         for (name, value) in
             url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='))
         {
@@ -81,18 +77,17 @@ impl Location {
                         .ok_or("the URL's port is not a number")?
                 }
                 "user" => user = value,
-                "password" => password = value,
+                "password" => {}
                 "dbname" => database = value,
                 "sslmode" => mode = value,
                 "sslrootcert" => root = value,
-                // The name could be the rest of a password that has an `&` in it.
                 _ if url.query().is_some_and(|query| query.contains("password=")) => {
-                    let known = PARAMETERS.join(", ");
+                    let known = DatabaseUrl::PARAMETERS.join(", ");
                     return Err(format!(
                         "the URL has a parameter other than {known}; write a password's & as %26"
                     ));
                 }
-                name => return Err(unknown_name("URL parameter", name, PARAMETERS)),
+                name => return Err(unknown_name("URL parameter", name, DatabaseUrl::PARAMETERS)),
             }
         }
         let host = match host.ok_or("the URL names no host")? {
@@ -120,7 +115,7 @@ impl Location {
     }
 
     pub(crate) fn of_target(target: &Target) -> Result<Self, DbError> {
-        let location = target.url.parse().and_then(|url| Self::new(&url));
+        let location = target.url.expose().parse().and_then(|url| Self::new(&url));
         Ok(Self { proxy_port: target.proxy_port, ..location.map_err(DbError::driver)? })
     }
 

@@ -38,14 +38,14 @@ impl Boundary {
     }
 }
 
-fn after_comments(mut sql: &str) -> &str {
+pub(crate) fn after_comments(mut sql: &str) -> &str {
     loop {
         sql = sql.trim_ascii_start();
         let end = match sql.as_bytes() {
             [b'/', b'*', rest @ ..] => {
                 rest.windows(2).position(|two| two == b"*/").map(|at| at + 4)
             }
-            [b'-', b'-', ..] => sql.find('\n'),
+            [b'-', b'-', ..] | [b'#', ..] => sql.find('\n'),
             _ => return sql,
         };
         sql = &sql[end.unwrap_or(sql.len())..];

@@ -14,6 +14,8 @@ mod trial;
 
 pub use contestant::Contestant;
 pub use pool::{AcquireError, BuildError, Guard, Pool};
-pub use schedule::{Bench, Job, Launcher, Observer, RunError, Runner, Runners, estimate};
+pub use schedule::{
+    Bench, Job, JobDatabase, Launcher, Observer, RunError, Runner, Runners, estimate,
+};
 pub use settings::Settings;
 pub use trial::serve_trial;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Entrant, Measurement, Scalar, Scenario};
+use crate::{Entrant, Measurement, Scalar, Scenario, Secret, Span};
 
 /// The version of these messages.
 pub const PROTOCOL: u32 = 1;
@@ -34,7 +34,8 @@ pub struct TrialRequest {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     /// With its password.
-    pub url: String,
+    #[serde(serialize_with = "Secret::send")]
+    pub url: Secret,
     /// If given, connect to this loopback port in place of the URL's address.
     pub proxy_port: Option<u16>,
     /// Whether sessions may write. If not, they are made read-only on the server.
@@ -43,6 +44,16 @@ pub struct Target {
     /// pooler refuses them at start-up, and would pass a later `SET` on to its other clients.
     #[serde(default)]
     pub behind_pooler: bool,
+    /// Marks each session as this trial's, so that poolbench can end those and no others.
+    #[serde(default)]
+    pub session_name: Option<String>,
+    /// PostgreSQL's `client_connection_check_interval`, if the server takes one.
+    #[serde(default)]
+    pub client_check_interval: Option<Span>,
+    /// The most sessions that this instance may have on the server, counting those that it has
+    /// closed in the middle of a statement. Given only if the scenario cancels requests.
+    #[serde(default)]
+    pub max_sessions: Option<u32>,
     /// The server's type for each parameter (an OID, on PostgreSQL), by SQL text.
     pub parameter_types: IndexMap<String, Vec<u32>>,
     /// The values of each `sample` parameter, by its SQL text.

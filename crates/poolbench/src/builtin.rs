@@ -37,7 +37,7 @@ pub(crate) fn find(name: &str) -> Option<Builtin> {
     Builtin::new(SCENARIOS.get_file(format!("{}.toml", name.to_lowercase()))?)
 }
 
-/// Whether this very text stands in a built-in scenario, and so touches only the `poolbench`
+/// Whether this very text stands in a built-in scenario, and so writes only to the scratch
 /// schema. Going by the text covers copies of a scenario, and nothing that `--set` changes.
 pub(crate) fn has_sql(sql: &str) -> bool {
     static ALL: LazyLock<HashSet<String>> = LazyLock::new(|| {

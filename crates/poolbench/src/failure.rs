@@ -21,7 +21,7 @@ pub(crate) enum Failure {
     Usage(String),
     #[error("{0}")]
     Incomplete(String),
-    #[error("interrupted; the finished trials are kept")]
+    #[error("interrupted; any finished trials are kept")]
     Interrupted,
 }
 
@@ -51,7 +51,11 @@ impl From<SpecError> for Failure {
 
 impl From<PreflightError> for Failure {
     fn from(error: PreflightError) -> Self {
-        if error.is_usage() { Self::usage(error) } else { Self::incomplete(error) }
+        match error {
+            PreflightError::Usage(message) => Self::Usage(message),
+            PreflightError::Unreachable(message) => Self::Incomplete(message),
+            PreflightError::Interrupted => Self::Interrupted,
+        }
     }
 }
 

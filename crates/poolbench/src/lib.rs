@@ -3,6 +3,7 @@
 
 mod builtin;
 mod cli;
+mod command_line;
 mod console;
 mod database;
 mod environment;
@@ -22,6 +23,7 @@ pub use poolbench_backends::{
     Backend, Condition, Connection, Database, DbError, Null, Session, now,
 };
 pub use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
+use poolbench_spec::mask_passwords;
 pub use poolbench_spec::{Check, NativeKind, Style};
 
 use crate::cli::Cli;
@@ -33,14 +35,15 @@ pub fn main(own_pools: Vec<Contestant>) -> ExitCode {
         .retain(|built_in| own_pools.iter().all(|own| own.info().name != built_in.info().name));
     contestants.extend(own_pools);
 
-    let ended = match Cli::try_parse() {
+    let ended = command_line::refuse_misplaced_passwords().and_then(|()| match Cli::try_parse() {
         Ok(cli) => cli.verb.run(&contestants),
         Err(error) if !error.use_stderr() => error.exit(),
         Err(error) => {
-            console::note(error.render().to_string().trim_end());
-            return failure::USAGE.into();
+            let message = error.render().to_string();
+            message.trim_end().lines().for_each(|line| console::note(mask_passwords(line)));
+            Ok(failure::USAGE.into())
         }
-    };
+    });
     ended.unwrap_or_else(|failure| {
         console::note(format_args!("error: {failure}"));
         failure.status().into()

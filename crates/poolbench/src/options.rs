@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, value_parser};
 use poolbench_runner::{Launcher, Runner};
-use poolbench_spec::{DatabaseUrl, Override, Overrides};
+use poolbench_spec::{Override, Overrides, UrlOverride};
 
-use crate::console;
+use crate::command_line::CommandLine;
 use crate::failure::Failure;
 
 #[derive(Args)]
@@ -17,12 +17,16 @@ pub(crate) struct Measuring {
     /// Change any key of the scenario; a list such as 8,64 tries each value
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<Override>,
-    /// The real database, for scenarios whose backend is postgres or mysql
-    #[arg(long, env = "POOLBENCH_URL", hide_env_values = true)]
+    /// The real database, for scenarios whose backend is postgres or mysql [default:
+    /// $POOLBENCH_URL]. A password that it lacks is taken from PGPASSWORD, ~/.pgpass or MYSQL_PWD
+    #[arg(long)]
     pub url: Option<String>,
-    /// Let your own SQL change the database
+    /// Let the scenario change the database. Without this, nothing is written
     #[arg(long)]
     pub allow_writes: bool,
+    /// The most sessions to have on the server at one time [default: what it can spare]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub max_connections: Option<u32>,
     /// The folder for the result [default: a new one under results/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -46,27 +50,24 @@ pub(crate) struct Measuring {
 
 impl Measuring {
     pub fn overrides(&self) -> Result<Overrides, Failure> {
-        let url = self.url.as_deref().filter(|url| !url.is_empty()).map(str::parse).transpose();
+        let from_environment = self.url.is_none();
+        let text = self.url.clone().or_else(|| std::env::var("POOLBENCH_URL").ok());
+        let url = text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose();
+        let place = if from_environment { "POOLBENCH_URL" } else { "--url" };
+        let url = url.map_err(|problem| Failure::usage(format!("{place}: {problem}")))?;
         Ok(Overrides {
             set: self.set.clone(),
             pools: self.pools.clone(),
-            url: url
-                .map_err(|problem| Failure::usage(format!("--url or POOLBENCH_URL: {problem}")))?,
+            database: url.map(|url| UrlOverride { url, from_environment }),
             quick: self.quick,
         })
     }
 
     /// The command that repeats this run, into a new folder.
     pub fn command(&self, seed: u64) -> String {
-        let mut words = vec!["poolbench".to_owned()];
-        let mut arguments = console::arguments();
-        while let Some(argument) = arguments.next() {
-            if argument == "--out" {
-                arguments.next();
-            } else if !argument.starts_with("--out=") {
-                words.push(DatabaseUrl::mask(&argument));
-            }
-        }
+        let given = CommandLine::of_this_run();
+        let mut words = vec!["poolbench".into(), given.verb.clone()];
+        words.extend(given.words(|name| name != "out"));
         if self.seed.is_none() {
             words.extend(["--seed".into(), seed.to_string()]);
         }

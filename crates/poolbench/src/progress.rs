@@ -12,10 +12,10 @@ use crate::console;
 /// A log is told of a wait this long; a terminal, of any.
 const LONG_RUN: Duration = Duration::from_secs(60);
 
-pub(crate) fn expected_time(points: &[&Point], at_once: usize) -> String {
+pub(crate) fn expected(points: &[&Point], at_once: usize) -> Duration {
     let shared = estimate(points.iter().copied()) / at_once as u32;
     let one_trial = points.iter().map(|&point| estimate([point]) / point.trials().max(1));
-    format!("about {}", HumanDuration(one_trial.fold(shared, Duration::max)))
+    one_trial.fold(shared, Duration::max)
 }
 
 /// It is drawn only between trials, so that it takes no time from them.
@@ -30,7 +30,8 @@ impl Progress {
         let total = estimate(points.iter().copied());
         if total / at_once as u32 >= LONG_RUN || std::io::stderr().is_terminal() {
             let trials = points.iter().map(|point| point.trials()).sum::<u32>();
-            console::note(format_args!("{trials} trials, {}.", expected_time(&points, at_once)));
+            let time = HumanDuration(expected(&points, at_once));
+            console::note(format_args!("{trials} trials, about {time}."));
         }
         let style =
             ProgressStyle::with_template("{bar:24} {percent:>3}%  {prefix} left  {wide_msg}");

@@ -14,8 +14,23 @@ pub(crate) const RESULT: &str = "result.json";
 const COMPRESSED: &str = "result.json.gz";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 
+const DEFAULT_PARENT: &str = "results";
+
+/// Refuses, without making it, a folder in which a result could not be saved.
+pub(crate) fn check_out(asked: Option<&Path>) -> Result<(), Failure> {
+    asked.map(check_free).transpose()?;
+    let dir = asked.unwrap_or(Path::new(DEFAULT_PARENT));
+    let is_missing =
+        |path: &Path| path.symlink_metadata().is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
+    let nearest = dir.ancestors().find(|path| !is_missing(path)).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(nearest).map(drop).map_err(|error| {
+        let (dir, cause) = (dir.display(), error.kind());
+        Failure::usage(format!("cannot write in {dir}: {cause}; give --out another folder"))
+    })
+}
+
 /// Refuses a folder in which a run would write over something.
-pub(crate) fn check_free(dir: &Path) -> Result<(), Failure> {
+fn check_free(dir: &Path) -> Result<(), Failure> {
     let taken =
         [RESULT, COMPRESSED, JOURNAL, "REPORT.md", "report.html"].map(|file| dir.join(file));
     match taken.iter().find(|file| file.exists()) {
@@ -34,8 +49,9 @@ pub(crate) fn check_free(dir: &Path) -> Result<(), Failure> {
 pub(crate) fn create_dir(asked: Option<&Path>, started: &str) -> Result<PathBuf, Failure> {
     let stamp = started.replace(':', "");
     let numbered = (2..).map(|number| format!("{stamp}-{number}"));
-    let mut fresh =
-        std::iter::once(stamp.clone()).chain(numbered).map(|name| Path::new("results").join(name));
+    let mut fresh = std::iter::once(stamp.clone())
+        .chain(numbered)
+        .map(|name| Path::new(DEFAULT_PARENT).join(name));
     let dir =
         asked.map(Path::to_owned).or_else(|| fresh.find(|dir| !dir.exists())).unwrap_or_default();
     check_free(&dir)?;

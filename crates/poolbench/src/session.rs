@@ -13,7 +13,7 @@ use poolbench_spec::{Header, Overrides, Point, PoolInfo, Question, RunResult, So
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::database::Databases;
+use crate::database::{Batch, Databases};
 use crate::failure::{self, Ending, Failure};
 use crate::machine_lock::MachineLock;
 use crate::options::Measuring;
@@ -24,12 +24,12 @@ use crate::{console, environment, saved};
 pub(crate) struct Session {
     pub options: Measuring,
     pub overrides: Overrides,
-    pub databases: Databases,
+    databases: Databases,
     /// What the result will say that it answers. Set it before the first trial.
     pub question: Question,
     runners: Arc<Runners>,
-    /// While this is set, Ctrl-C has nothing to save, and ends the process at once.
-    nothing_to_save: Arc<AtomicBool>,
+    /// While this is set, Ctrl-C has nothing to save or to clean up, and ends the process at once.
+    can_exit_at_once: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
     lock: Option<MachineLock>,
     started: Option<(Bench, PathBuf)>,
@@ -37,13 +37,13 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(options: Measuring, contestants: &[Contestant]) -> Result<Self, Failure> {
-        let (nothing_to_save, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        let (can_exit_at_once, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             let status = failure::INTERRUPTED.into();
             signal_hook::flag::register_conditional_shutdown(
                 signal,
                 status,
-                nothing_to_save.clone(),
+                can_exit_at_once.clone(),
             )
             .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&interrupted)))
             .map_err(Failure::incomplete)?;
@@ -53,15 +53,15 @@ impl Session {
         setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).ok();
 
         let overrides = options.overrides()?;
-        options.out.as_deref().map(saved::check_free).transpose()?;
+        saved::check_out(options.out.as_deref())?;
         let runners = runners(contestants, &options.runner, options.launcher.clone())?.into();
         Ok(Self {
-            databases: Databases::new(options.allow_writes),
+            databases: Databases::new(options.allow_writes, options.max_connections),
             question: Question::Run,
             options,
             overrides,
             runners,
-            nothing_to_save,
+            can_exit_at_once,
             interrupted,
             lock: None,
             started: None,
@@ -78,20 +78,43 @@ impl Session {
         Ok(source.plan(&self.overrides, self.pools())?)
     }
 
-    /// Makes points ready to measure, which on a real database runs their set-up.
-    pub fn prepare(&mut self, points: Vec<Point>) -> Result<Vec<Job>, Failure> {
-        let needs_proxy = points.iter().find(|point| point.scenario.needs_proxy());
-        if let Some(point) = needs_proxy.filter(|_| self.runners.launches_elsewhere()) {
-            return Err(Failure::usage(format!(
-                "{} adds faults, limits or latency in a loopback proxy, which instances started \
-                 through --launcher cannot reach",
-                point.name
-            )));
-        }
+    /// Waits until no other run is measuring, so that a server is seen as this run will find it.
+    pub fn databases(&mut self) -> Result<&mut Databases, Failure> {
         if self.lock.is_none() {
             self.lock = Some(MachineLock::acquire()?);
         }
-        self.databases.prepare(points)
+        Ok(&mut self.databases)
+    }
+
+    /// Says what the whole run will do to each real database. Call it once, before any `prepare`.
+    pub fn announce(&mut self, batches: &[Batch]) -> Result<(), Failure> {
+        let points = || batches.iter().flat_map(|batch| batch.points);
+        if self.runners.launches_elsewhere() {
+            points().try_for_each(check_launchable)?;
+        }
+        let mut urls = points().filter_map(|point| point.scenario.backend.url.as_ref()).peekable();
+        if let Some(given) = self.overrides.url() {
+            if urls.peek().is_none() {
+                console::note("The URL is not used: backend.kind is neither postgres nor mysql.");
+            } else if urls.any(|url| url != given) {
+                console::note("POOLBENCH_URL is not used where the matrix or --set names a URL.");
+            }
+        }
+        self.databases()?.announce(batches)
+    }
+
+    /// Makes points ready to measure, which on a real database runs their set-up.
+    pub fn prepare(&mut self, points: Vec<Point>) -> Result<Vec<Job>, Failure> {
+        self.can_exit_at_once.store(false, Ordering::Relaxed);
+        self.databases.prepare(points, &self.interrupted)
+    }
+
+    /// The whole of a verb that knows all its points from the start.
+    pub fn run(mut self, points: Vec<Point>, at_once: usize) -> Ending {
+        self.announce(&[Batch { points: &points, at_once, time: None }])?;
+        let jobs = self.prepare(points)?;
+        let measured = self.measure(&jobs, at_once);
+        self.finish(measured)
     }
 
     /// Adds the jobs' trials to the result, and gives the places of their points in it.
@@ -124,24 +147,26 @@ impl Session {
             pools: self.pools().to_vec(),
         };
         let dir = saved::create_dir(self.options.out.as_deref(), &header.started)?;
-        self.nothing_to_save.store(false, Ordering::Relaxed);
+        self.can_exit_at_once.store(false, Ordering::Relaxed);
         let journal = dir.join(saved::JOURNAL);
         Ok((Bench::start(header, self.runners.clone(), &journal, self.interrupted.clone())?, dir))
     }
 
     /// Saves and prints what was measured, as partial if `measured` is a failure.
     pub fn finish<T>(mut self, measured: Result<T, Failure>) -> Ending {
+        let cleaned_up = self.databases.clean_up();
         let Some((mut bench, dir)) = self.started.take() else {
-            return measured.map(|_| ExitCode::SUCCESS);
+            return both(measured, cleaned_up).map(|()| ExitCode::SUCCESS);
         };
         let result = bench.result();
         result.partial = measured.is_err();
         let report = Report::new(result);
         let written = saved::write(&report, &dir);
-        console::print_report(&report, self.options.json)?;
-        written?;
-        console::note(format_args!("Saved in {}; open report.html there.", dir.display()));
-        measured?;
+        let shown = console::print_report(&report, self.options.json).and(written).and_then(|()| {
+            console::note(format_args!("Saved in {}; open report.html there.", dir.display()));
+            measured
+        });
+        both(shown, cleaned_up)?;
 
         let ran = result.trials.iter().filter(|trial| trial.answer.status != Status::Unsupported);
         let mut ran = ran.map(|trial| &trial.answer).peekable();
@@ -154,6 +179,29 @@ impl Session {
         let within_limits = report.summary().broken_limits.is_empty();
         Ok(if within_limits { ExitCode::SUCCESS } else { failure::GATE_FAILED.into() })
     }
+}
+
+/// What was left on a server must be told, whatever else went wrong.
+fn both<T>(run: Result<T, Failure>, cleaned_up: Result<(), Failure>) -> Result<(), Failure> {
+    if let (Err(_), Err(left)) = (&run, &cleaned_up) {
+        console::note(format_args!("error: {left}"));
+    }
+    run.and(cleaned_up)
+}
+
+fn check_launchable(point: &Point) -> Result<(), Failure> {
+    let (name, scenario) = (&point.name, &point.scenario);
+    let has_no_maximum = point.entrants.iter().any(|it| it.settings.max_size.is_none());
+    let problem = if scenario.needs_proxy() {
+        "adds faults, limits or latency in a loopback proxy, which instances started through \
+         --launcher cannot reach"
+    } else if has_no_maximum && scenario.backend.kind.is_real() {
+        "needs pool.max_size with --launcher, since a pool's own default can grow with the \
+         machine, and the database must know what to expect"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::usage(format!("{name} {problem}")))
 }
 
 /// This program with its own pools, and then each further runner.

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use poolbench_spec::Target;
+use poolbench_spec::{Secret, Target};
 
+use super::TaskWire;
+use super::sessions::{SessionLimit, take_name};
 use crate::wire::Outcome;
 use crate::{DbError, Host, Location, TlsMode, tls};
 
@@ -14,6 +16,7 @@ const WAIT_TIMEOUT_SECONDS: usize = 28_800;
 pub(crate) struct Endpoint {
     tasks: mysql_async::Opts,
     threads: ::mysql::Opts,
+    limit: Option<SessionLimit>,
 }
 
 impl Endpoint {
@@ -29,7 +32,7 @@ impl Endpoint {
             Some(port) => (Location::PROXY.to_string(), port, None),
             None => (name.clone(), location.port, socket),
         };
-        let session = session_settings(target.writable, statement_timeout);
+        let session = session_settings(target, statement_timeout);
         // The two builders have the same methods, and no trait in common.
         macro_rules! with_common_options {
             ($builder:expr) => {
@@ -39,7 +42,7 @@ impl Endpoint {
                     // Or the driver would move to the server's socket, and so round the proxy.
                     .prefer_socket(false)
                     .user(Some(&location.user))
-                    .pass(location.password.as_ref())
+                    .pass(location.password.as_ref().map(Secret::expose))
                     .db_name(location.database.as_ref())
                     .max_allowed_packet(Some(MAX_PACKET_BYTES))
                     // The connection's own cache takes the place of the driver's.
@@ -55,11 +58,22 @@ impl Endpoint {
         let threads = ::mysql::OptsBuilder::new()
             .ip_or_hostname(Some(&host))
             .ssl_opts(tls_for_threads(&location));
-        Ok(Self { tasks: with_common_options!(tasks), threads: with_common_options!(threads) })
+        let limit = target.max_sessions.zip(target.session_name.as_deref());
+        Ok(Self {
+            tasks: with_common_options!(tasks),
+            threads: with_common_options!(threads),
+            limit: limit.map(|(most, name)| SessionLimit::new(most, name)),
+        })
     }
 
-    pub(crate) async fn connect(&self) -> Result<mysql_async::Conn, mysql_async::Error> {
-        mysql_async::Conn::new(self.tasks.clone()).await
+    pub(crate) async fn connect(&self) -> Result<TaskWire, mysql_async::Error> {
+        let options = self.tasks.clone();
+        let Some(limit) = &self.limit else {
+            let connection = mysql_async::Conn::new(options).await?;
+            return Ok(TaskWire { connection, _killer: None });
+        };
+        let (connection, killer) = limit.connect(options).await?;
+        Ok(TaskWire { connection, _killer: Some(killer) })
     }
 
     pub(crate) fn connect_blocking(&self) -> Result<::mysql::Conn, DbError> {
@@ -67,14 +81,20 @@ impl Endpoint {
     }
 }
 
-fn session_settings(writable: bool, timeout: Duration) -> Vec<String> {
+pub(crate) fn set_statement_timeout(timeout: Duration) -> String {
     // MariaDB runs only the first of these comments, and MySQL only the second.
-    let mut statements = vec![format!(
+    format!(
         "SET SESSION /*M! max_statement_time = {} */ /*!50708 max_execution_time = {} */",
         timeout.as_secs_f64(),
         timeout.as_millis(),
-    )];
-    if !writable {
+    )
+}
+
+fn session_settings(target: &Target, timeout: Duration) -> Vec<String> {
+    // In one statement, so that the name costs no round trip.
+    let name = target.session_name.as_ref().map(|name| format!(", @named = {}", take_name(name)));
+    let mut statements = vec![set_statement_timeout(timeout) + &name.unwrap_or_default()];
+    if !target.writable {
         statements.push("SET SESSION TRANSACTION READ ONLY".into());
     }
     statements

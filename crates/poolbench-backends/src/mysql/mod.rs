@@ -1,9 +1,10 @@
 //! MySQL and MariaDB, over mysql_async and its synchronous sibling.
 
 mod endpoint;
+pub(crate) mod sessions;
 mod wire;
 
-pub(crate) use endpoint::Endpoint;
+pub(crate) use endpoint::{Endpoint, set_statement_timeout};
 pub(crate) use wire::{TaskWire, ThreadWire};
 
 use crate::DbError;
@@ -14,9 +15,14 @@ pub(crate) const ACCESS_DENIED: u16 = 1045;
 fn server_error(code: u16, sqlstate: &str, message: &str) -> DbError {
     const SERVER_SHUTDOWN: u16 = 1053;
     const CONNECTION_KILLED: u16 = 1927;
+    const TOO_MANY_USER_CONNECTIONS: u16 = 1203;
+    const USER_LIMIT_REACHED: u16 = 1226;
     match code {
         // An error that takes the place of the greeting comes without its SQLSTATE.
         TOO_MANY_CONNECTIONS => DbError::server("08004", message),
+        TOO_MANY_USER_CONNECTIONS | USER_LIMIT_REACHED if message.contains("user_connections") => {
+            DbError::server("08004", message)
+        }
         ACCESS_DENIED => DbError::server("28000", message),
         SERVER_SHUTDOWN | CONNECTION_KILLED => DbError::Lost(message.into()),
         _ => DbError::server(sqlstate, message),

@@ -5,6 +5,7 @@ use mysql_async::prelude::Queryable as _;
 use mysql_async::{Params, Value};
 use poolbench_spec::Scalar;
 
+use super::sessions::KillOnDrop;
 use crate::Statement;
 use crate::wire::{Outcome, Wire};
 
@@ -23,7 +24,10 @@ fn bind(values: &[Scalar]) -> Params {
     values.iter().map(convert).collect::<Vec<_>>().into()
 }
 
-pub(crate) struct TaskWire(pub mysql_async::Conn);
+pub(crate) struct TaskWire {
+    pub connection: mysql_async::Conn,
+    pub(super) _killer: Option<KillOnDrop>,
+}
 
 async fn count_rows<P: mysql_async::prelude::Protocol>(
     mut result: mysql_async::QueryResult<'_, 'static, P>,
@@ -40,7 +44,7 @@ impl Wire for TaskWire {
     type Prepared = mysql_async::Statement;
 
     async fn prepare(&mut self, statement: &Statement) -> Outcome<Self::Prepared> {
-        Ok(self.0.prep(&*statement.sql).await?)
+        Ok(self.connection.prep(&*statement.sql).await?)
     }
 
     async fn execute(
@@ -49,29 +53,29 @@ impl Wire for TaskWire {
         _: &Statement,
         values: &[Scalar],
     ) -> Outcome<u64> {
-        count_rows(self.0.exec_iter(prepared, bind(values)).await?).await
+        count_rows(self.connection.exec_iter(prepared, bind(values)).await?).await
     }
 
     /// The text protocol has no parameters; the preflight refuses a plain query that has some.
     async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
-        count_rows(self.0.query_iter(&*statement.sql).await?).await
+        count_rows(self.connection.query_iter(&*statement.sql).await?).await
     }
 
     async fn close(&mut self, prepared: Self::Prepared) -> Outcome<()> {
-        Ok(self.0.close(prepared).await?)
+        Ok(self.connection.close(prepared).await?)
     }
 
     async fn control(&mut self, sql: &str) -> Outcome<()> {
-        Ok(self.0.query_drop(sql).await?)
+        Ok(self.connection.query_drop(sql).await?)
     }
 
     async fn ping(&mut self) -> Outcome<()> {
-        Ok(self.0.ping().await?)
+        Ok(self.connection.ping().await?)
     }
 
     /// Also after a caller has given up in the middle of an exchange.
     fn is_closed(&self) -> bool {
-        self.0.is_disconnected()
+        self.connection.is_disconnected()
     }
 }
 

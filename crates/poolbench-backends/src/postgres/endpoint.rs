@@ -1,16 +1,19 @@
 //! How to connect to one PostgreSQL server.
 
 use std::borrow::Borrow;
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use poolbench_spec::Target;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
 
+use super::sessions::cancel_until_closed;
 use crate::{DbError, Host, Location, TlsMode, tls};
 
-pub const APPLICATION_NAME: &str = "poolbench";
+pub(crate) const APPLICATION_NAME: &str = "poolbench";
 
 pub type Tls = tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -21,10 +24,14 @@ pub struct Endpoint {
     pub tls: Tls,
     /// What `config` was made from, for a driver that has options of its own.
     pub location: Location,
+    /// Each session must have it, or it cannot be ended after the trial.
+    pub application_name: String,
     /// Server settings to send at start-up, as `-c name=value` in `options`.
     pub settings: Vec<(&'static str, String)>,
     /// Whether a pooler may give each transaction another server connection.
     pub behind_pooler: bool,
+    /// A session holds one of these until its last statement has ended.
+    free_sessions: Option<Arc<Semaphore>>,
 }
 
 impl Endpoint {
@@ -35,30 +42,47 @@ impl Endpoint {
             if !target.writable {
                 settings.push(("default_transaction_read_only", "on".into()));
             }
+            if let Some(interval) = target.client_check_interval {
+                let millis = interval.0.as_millis().to_string();
+                settings.push(("client_connection_check_interval", millis));
+            }
         }
         let location = Location::of_target(target)?;
         let tls = Tls::new(tls::client_config(&location)?);
+        let application_name = target.session_name.as_deref().unwrap_or(APPLICATION_NAME);
         Ok(Self {
-            config: config(&location, &settings),
+            config: config(&location, application_name, &settings),
             tls,
             location,
+            application_name: application_name.into(),
             settings,
             behind_pooler: target.behind_pooler,
+            free_sessions: target.max_sessions.map(|most| Semaphore::new(most as usize).into()),
         })
     }
 
-    pub(crate) async fn connect(&self) -> Result<OwnedClient, DbError> {
+    /// Keeps to the target's `max_sessions`, which connecting through `config` would not.
+    pub async fn connect(&self) -> Result<OwnedClient, tokio_postgres::Error> {
+        let permit = match self.free_sessions.clone() {
+            Some(free) => free.acquire_owned().await.ok(),
+            None => None,
+        };
         let (client, connection) = self.config.connect(self.tls.clone()).await?;
-        let (_alive, dropped) = oneshot::channel();
+        let (alive, dropped) = oneshot::channel();
+        let cancel = permit.map(|permit| (permit, client.cancel_token(), self.clone()));
         // Left alone, the task would keep the socket for as long as an answer is owed.
         tokio::spawn(async {
+            let mut connection = pin!(connection);
             tokio::select! {
                 biased;
-                _ = connection => {}
+                _ = &mut connection => return,
                 _ = dropped => {}
             }
+            if let Some((_permit, token, endpoint)) = cancel {
+                cancel_until_closed(connection, token, endpoint).await;
+            }
         });
-        Ok(OwnedClient { client, _alive })
+        Ok(OwnedClient { client, closer: CloseOnDrop { _alive: alive } })
     }
 
     pub(crate) fn connect_blocking(&self) -> Result<::postgres::Client, DbError> {
@@ -66,9 +90,9 @@ impl Endpoint {
     }
 }
 
-fn config(location: &Location, settings: &[(&str, String)]) -> Config {
+fn config(location: &Location, application_name: &str, settings: &[(&str, String)]) -> Config {
     let mut config = Config::new();
-    config.application_name(APPLICATION_NAME).user(&location.user);
+    config.application_name(application_name).user(&location.user);
     config.port(location.proxy_port.unwrap_or(location.port));
     match &location.host {
         Host::Tcp(name) => config.host(name),
@@ -84,7 +108,7 @@ fn config(location: &Location, settings: &[(&str, String)]) -> Config {
         TlsMode::Require | TlsMode::VerifyCa | TlsMode::VerifyFull => SslMode::Require,
     });
     if let Some(password) = &location.password {
-        config.password(password);
+        config.password(password.expose());
     }
     if let Some(database) = &location.database {
         config.dbname(database);
@@ -97,10 +121,22 @@ fn config(location: &Location, settings: &[(&str, String)]) -> Config {
 }
 
 /// A client whose socket closes when it is dropped.
-pub(crate) struct OwnedClient {
+pub struct OwnedClient {
     /// Dropped first, so that an idle connection says goodbye.
     pub client: Client,
+    pub closer: CloseOnDrop,
+}
+
+pub struct CloseOnDrop {
     _alive: oneshot::Sender<()>,
+}
+
+impl OwnedClient {
+    /// Lets the connection's task say goodbye, before its runtime ends.
+    pub(crate) async fn close(self) {
+        drop(self);
+        tokio::task::yield_now().await;
+    }
 }
 
 impl Borrow<Client> for OwnedClient {

@@ -3,14 +3,16 @@
 mod encode;
 mod endpoint;
 mod monitor;
+mod sessions;
 mod wire;
 
 use poolbench_spec::Scalar;
 
 pub use encode::{Bound, encode};
-pub(crate) use endpoint::OwnedClient;
-pub use endpoint::{APPLICATION_NAME, Endpoint, Tls};
+pub(crate) use endpoint::APPLICATION_NAME;
+pub use endpoint::{CloseOnDrop, Endpoint, OwnedClient, Tls};
 pub use monitor::Monitor;
+pub(crate) use sessions::end_sessions;
 pub(crate) use wire::{TaskWire, ThreadWire};
 pub use wire::{parameter_types, rows_in};
 

@@ -6,10 +6,10 @@ use poolbench_spec::{Activity, Target};
 use tokio::runtime::Runtime;
 use tokio_postgres::Statement;
 
-use super::{APPLICATION_NAME, Endpoint, OwnedClient};
+use super::{Endpoint, OwnedClient};
 
 /// A server that takes longer than this goes unwatched.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A role may always see the state of its own connections. In the middle of a statement, one
 /// that waits for its client is as idle as any other.
@@ -20,35 +20,37 @@ const SAMPLE: &str = "
            count(*) FILTER (WHERE state LIKE 'idle in%'),
            count(*) FILTER (WHERE state = 'idle' OR state = 'active' AND wait_event_type = 'Client')
     FROM pg_stat_activity
-    WHERE application_name = $1 AND usename = session_user AND datname = current_database()
-      AND backend_type = 'client backend' AND pid <> pg_backend_pid()";
+    WHERE application_name = $1 AND backend_type = 'client backend'";
 
 /// A connection of its own that samples `pg_stat_activity`. Its methods block.
 pub struct Monitor {
     connection: Option<OwnedClient>,
     sample: Statement,
+    session_name: String,
     runtime: Runtime,
 }
 
 impl Monitor {
     /// `None` if the server cannot be watched. Behind a pooler, its connections are not ours.
     pub fn connect(target: &Target) -> Option<Self> {
-        let target = Target { writable: false, proxy_port: None, ..target.clone() };
-        let endpoint = Endpoint::new(&target, PATIENCE).ok().filter(|_| !target.behind_pooler)?;
+        let session_name = target.session_name.clone()?;
+        let target =
+            Target { writable: false, proxy_port: None, session_name: None, ..target.clone() };
+        let endpoint = Endpoint::new(&target, TIMEOUT).ok().filter(|_| !target.behind_pooler)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-        let (connection, sample) = patiently(&runtime, async {
+        let (connection, sample) = with_timeout(&runtime, async {
             let connection = endpoint.connect().await.ok()?;
             let sample = connection.client.prepare(SAMPLE).await.ok()?;
             Some((connection, sample))
         })?;
-        Some(Self { connection: Some(connection), sample, runtime })
+        Some(Self { connection: Some(connection), sample, session_name, runtime })
     }
 
     /// Adds one sample of each connection to `activity`, unless the server does not answer.
     pub fn sample(&self, activity: Activity) -> Option<Activity> {
         let client = &self.connection.as_ref()?.client;
-        let asked = async { client.query_one(&self.sample, &[&APPLICATION_NAME]).await.ok() };
-        let row = patiently(&self.runtime, asked)?;
+        let asked = async { client.query_one(&self.sample, &[&self.session_name]).await.ok() };
+        let row = with_timeout(&self.runtime, asked)?;
         let count = |column: usize| row.get::<_, i64>(column).unsigned_abs();
         Some(Activity {
             running: activity.running + count(0),
@@ -61,13 +63,13 @@ impl Monitor {
 }
 
 impl Drop for Monitor {
-    /// Lets the connection's task say goodbye.
     fn drop(&mut self) {
-        self.connection = None;
-        self.runtime.block_on(tokio::task::yield_now());
+        if let Some(connection) = self.connection.take() {
+            self.runtime.block_on(connection.close());
+        }
     }
 }
 
-fn patiently<T>(runtime: &Runtime, work: impl Future<Output = Option<T>>) -> Option<T> {
-    runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await.ok()? })
+fn with_timeout<T>(runtime: &Runtime, work: impl Future<Output = Option<T>>) -> Option<T> {
+    runtime.block_on(async { tokio::time::timeout(TIMEOUT, work).await.ok()? })
 }

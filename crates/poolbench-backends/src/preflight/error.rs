@@ -1,6 +1,6 @@
 //! Why a run on a real database cannot start.
 
-use crate::{DbError, Location};
+use crate::DbError;
 
 pub(super) const READ_ONLY_TRANSACTION: &str = "25006";
 const SQL_SHOWN: usize = 80;
@@ -13,24 +13,24 @@ pub enum PreflightError {
     /// The server cannot be reached, or does not let us in.
     #[error("{0}")]
     Unreachable(String),
+    #[error("interrupted")]
+    Interrupted,
 }
 
 impl PreflightError {
-    pub fn is_usage(&self) -> bool {
-        matches!(self, Self::Usage(_))
+    pub(super) fn unreachable(error: impl ToString) -> Self {
+        Self::Unreachable(error.to_string())
     }
 
-    pub(super) fn cannot_connect(location: &Location, error: DbError) -> Self {
-        Self::Unreachable(format!("cannot connect to {location}: {error}"))
+    /// For SQL that is refused without being tried.
+    pub(super) fn would_write(sql: &str, reason: &str) -> Self {
+        let shown = shortened(sql);
+        Self::Usage(format!("`{shown}` {reason}; give --allow-writes to let the scenario write"))
     }
 
     /// `writable` is whether the user has already allowed writes.
     pub(super) fn of_sql(what: &str, sql: &str, error: DbError, writable: bool) -> Self {
-        let mut shown = sql.split_whitespace().collect::<Vec<_>>().join(" ");
-        if let Some((end, _)) = shown.char_indices().nth(SQL_SHOWN) {
-            shown.replace_range(end.., "…");
-        }
-        let message = format!("the {what} `{shown}` failed: {error}");
+        let message = format!("the {what} `{}` failed: {error}", shortened(sql));
         match error.code() {
             _ if error.ends_connection() => Self::Unreachable(message),
             READ_ONLY_TRANSACTION if !writable => {
@@ -39,4 +39,12 @@ impl PreflightError {
             _ => Self::Usage(message),
         }
     }
+}
+
+fn shortened(sql: &str) -> String {
+    let mut shown = sql.split_whitespace().collect::<Vec<_>>().join(" ");
+    if let Some((end, _)) = shown.char_indices().nth(SQL_SHOWN) {
+        shown.replace_range(end.., "…");
+    }
+    shown
 }

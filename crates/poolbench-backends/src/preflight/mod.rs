@@ -6,107 +6,146 @@ mod error;
 mod mysql;
 mod postgres;
 mod probe;
+mod read_only;
 mod workload;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use poolbench_spec::{BackendKind, DatabaseUrl, Scenario, ServerInfo, Target};
 
 pub use error::PreflightError;
 
-use crate::Location;
-use probe::{Probe, within};
+use crate::blocking::{CONNECT_TIMEOUT, block_on, with_timeout};
+use crate::{Location, cleanup, password};
+use probe::Probe;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How soon Ctrl-C is noticed.
+const POLL: Duration = Duration::from_millis(20);
 
 type Checked<T> = Result<T, PreflightError>;
 
-/// What the user has allowed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rights {
-    /// Running `backend.setup`.
-    pub setup: bool,
-    /// Requests that write.
-    pub writes: bool,
+/// What a scenario's SQL may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rights {
+    /// SQL that could write is refused, and the server must be able to enforce that.
+    Read,
+    /// The SQL is poolbench's own and only reads, so it also runs where nothing enforces that.
+    TrustedRead,
+    Write,
 }
 
-/// Connects and describes the server, and does nothing else.
-pub fn inspect(url: &DatabaseUrl) -> Checked<ServerInfo> {
-    let mut scenario = Scenario::default();
-    scenario.backend.url = Some(url.clone());
-    prepare(&scenario, Rights::default()).map(|(server, _)| server)
-}
-
-/// Runs the set-up, draws the samples, and tries each query in a transaction that is rolled back.
-pub fn prepare(scenario: &Scenario, rights: Rights) -> Checked<(ServerInfo, Target)> {
-    let backend = &scenario.backend;
-    let url = backend.url.as_ref().ok_or_else(|| {
-        PreflightError::Usage(format!("a {} scenario needs --url or POOLBENCH_URL", backend.kind))
-    })?;
+/// Describes the server, and learns how trials must connect to it. It changes nothing.
+pub fn inspect(url: &DatabaseUrl) -> Checked<(ServerInfo, Target)> {
     let location = Location::new(url).map_err(PreflightError::Usage)?;
-    if !backend.setup.is_empty() && !rights.setup {
-        let message = "backend.setup changes the database; give --allow-writes to run it";
-        return Err(PreflightError::Usage(message.into()));
-    }
-    let target = Target {
-        url: url.expose().to_string(),
+    // A root certificate that cannot be read is the user's fault, not the server's.
+    crate::tls::root_certificates(&location)
+        .map_err(|error| PreflightError::Usage(error.to_string()))?;
+    let (password, unread) = match password::find(&location) {
+        Ok(password) => (password, String::new()),
+        Err(problem) => (None, format!(" ({problem})")),
+    };
+    let mut target = Target {
+        url: url.with_password(password.as_ref()),
         proxy_port: None,
-        writable: rights.writes,
+        writable: false,
         behind_pooler: false,
+        session_name: Some(cleanup::new_session_name()),
+        client_check_interval: None,
+        max_sessions: None,
         parameter_types: Default::default(),
         samples: Default::default(),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| PreflightError::Unreachable(error.to_string()))?;
-    let prepared = match location.kind {
-        BackendKind::Mysql => runtime.block_on(run::<mysql::Session>(scenario, &location, target)),
-        _ => runtime.block_on(run::<postgres::Session>(scenario, &location, target)),
-    };
-    // A look-up of the host's name may still be hanging.
-    runtime.shutdown_background();
-    prepared
+    let described = block_on(async {
+        if location.kind == BackendKind::Mysql {
+            describe::<mysql::MysqlProbe>(&mut target).await
+        } else {
+            describe::<postgres::PostgresProbe>(&mut target).await
+        }
+    });
+    let server = described.flatten().map_err(|error| {
+        PreflightError::Unreachable(format!("cannot connect to {location}: {error}{unread}"))
+    })?;
+    let (address, local) = (location.to_string(), location.is_local());
+    Ok((ServerInfo { address, local, cores: server.cores.filter(|_| local), ..server }, target))
 }
 
-async fn run<P: Probe>(
-    scenario: &Scenario,
-    location: &Location,
-    mut target: Target,
-) -> Checked<(ServerInfo, Target)> {
-    let mut probe: P = open(location, &mut target, scenario.backend.statement_timeout.0).await?;
-    let outcome = async {
-        let described = within(CONNECT_TIMEOUT, probe.describe()).await;
-        let server = described.map_err(|error| PreflightError::cannot_connect(location, error))?;
-        let (address, local) = (location.to_string(), location.is_local());
-        let server = ServerInfo { address, local, cores: server.cores.filter(|_| local), ..server };
-        workload::check_server(&mut probe, scenario, &target).await?;
-        set_up::<P>(&scenario.backend.setup, location, target.clone()).await?;
-        workload::rehearse(&mut probe, scenario, &mut target).await?;
-        Ok(server)
-    };
-    let server = outcome.await;
+async fn describe<P: Probe>(target: &mut Target) -> crate::wire::Outcome<ServerInfo> {
+    let mut probe = with_timeout(CONNECT_TIMEOUT, P::discover(target)).await?;
+    let server = with_timeout(CONNECT_TIMEOUT, probe.describe(target)).await;
     probe.close().await;
-    server.map(|server| (server, target))
+    server
 }
 
-async fn open<P: Probe>(
-    location: &Location,
-    target: &mut Target,
-    statement_timeout: Duration,
-) -> Checked<P> {
-    // A root certificate that cannot be read is the user's to mend, not the server's.
-    crate::tls::root_certificates(location)
-        .map_err(|error| PreflightError::Usage(error.to_string()))?;
-    let opened = within(CONNECT_TIMEOUT, P::open(target, statement_timeout)).await;
-    opened.map_err(|error| PreflightError::cannot_connect(location, error))
-}
-
-/// On a connection of its own, which may write and has no time limit.
-async fn set_up<P: Probe>(setup: &[String], location: &Location, target: Target) -> Checked<()> {
-    if setup.is_empty() {
-        return Ok(());
+/// Runs the set-up, draws the samples, and tries each query in a transaction that is rolled back.
+/// However it ends, no statement of its own is left running.
+pub fn prepare(
+    scenario: &Scenario,
+    inspected: &Target,
+    rights: Rights,
+    interrupted: &AtomicBool,
+) -> Checked<Target> {
+    let writable = rights == Rights::Write;
+    if !scenario.backend.setup.is_empty() && !writable {
+        let message = "backend.setup changes the database; give --allow-writes to run it";
+        return Err(PreflightError::Usage(message.into()));
     }
-    let mut probe: P =
-        open(location, &mut Target { writable: true, ..target }, Duration::ZERO).await?;
+    let mut target = Target { writable, ..cleanup::with_new_session_name(inspected) };
+    let prepared = block_on(async {
+        let work = async {
+            if scenario.backend.kind == BackendKind::Mysql {
+                run::<mysql::MysqlProbe>(scenario, &mut target, rights).await
+            } else {
+                run::<postgres::PostgresProbe>(scenario, &mut target, rights).await
+            }
+        };
+        tokio::select! {
+            biased;
+            () = until_set(interrupted) => Err(PreflightError::Interrupted),
+            prepared = work => prepared,
+        }
+    });
+    let prepared = prepared.unwrap_or_else(|error| Err(PreflightError::unreachable(error)));
+    match (prepared, cleanup::end_sessions(&target)) {
+        (Err(lost @ PreflightError::Unreachable(_)), _) => Err(lost),
+        (_, Err(error)) => Err(PreflightError::unreachable(error)),
+        (prepared, Ok(())) => prepared.map(|()| target),
+    }
+}
+
+async fn until_set(flag: &AtomicBool) {
+    while !flag.load(Ordering::Relaxed) {
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+async fn run<P: Probe>(scenario: &Scenario, target: &mut Target, rights: Rights) -> Checked<()> {
+    let (setup, timeout) = (&scenario.backend.setup, scenario.backend.statement_timeout.0);
+    let mut probe: P = open(target, timeout).await?;
+    let mut outcome = workload::check_server(&mut probe, scenario, rights).await;
+    if outcome.is_ok() && !setup.is_empty() {
+        probe.close().await;
+        set_up::<P>(setup, target).await?;
+        probe = open(target, timeout).await?;
+    }
+    if outcome.is_ok() {
+        outcome = workload::rehearse(&mut probe, scenario, target, rights).await;
+    }
+    probe.close().await;
+    outcome
+}
+
+async fn open<P: Probe>(target: &Target, statement_timeout: Duration) -> Checked<P> {
+    let location = Location::of_target(target).map_err(PreflightError::unreachable)?;
+    let opened = with_timeout(CONNECT_TIMEOUT, P::open(target, statement_timeout)).await;
+    opened.map_err(|error| {
+        PreflightError::Unreachable(format!("cannot connect to {location}: {error}"))
+    })
+}
+
+/// On a connection of its own, which has no time limit and whose settings reach no query.
+async fn set_up<P: Probe>(setup: &[String], target: &Target) -> Checked<()> {
+    let mut probe: P = open(target, Duration::ZERO).await?;
     for sql in setup {
         probe.run(sql).await.map_err(|error| PreflightError::of_sql("set-up", sql, error, true))?;
     }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use mysql_async::prelude::Queryable;
 use mysql_async::{DriverError, Error, Value};
-use poolbench_spec::{Prepare, Query, Scalar, ServerInfo, Target};
+use poolbench_spec::{Prepare, Query, Scalar, Secret, ServerInfo, Target};
 
 use super::error::READ_ONLY_TRANSACTION;
 use super::probe::{Probe, Sample, available};
-use crate::mysql::{Endpoint, TaskWire};
+use crate::blocking::CONNECT_TIMEOUT;
+use crate::mysql::{Endpoint, TaskWire, sessions, set_statement_timeout};
 use crate::sql::Boundary;
 use crate::wire::{Outcome, Wire};
 use crate::{DbError, Location, Statement, TlsMode};
@@ -19,16 +20,16 @@ const CANNOT_BE_PREPARED: u16 = 1295;
 /// The statement would have committed an XA transaction.
 const WOULD_COMMIT: &str = "XAE07";
 
-pub(super) struct Session {
+pub(super) struct MysqlProbe {
     wire: TaskWire,
     writable: bool,
     /// The XA transaction that is open.
     xid: Option<String>,
 }
 
-impl Session {
+impl MysqlProbe {
     async fn prepare(&mut self, sql: &str) -> Outcome<Option<mysql_async::Statement>> {
-        match self.wire.0.prep(sql).await {
+        match self.wire.connection.prep(sql).await {
             Err(Error::Server(error)) if error.code == CANNOT_BE_PREPARED => Ok(None),
             prepared => Ok(Some(prepared?)),
         }
@@ -38,29 +39,41 @@ impl Session {
         &mut self,
         sql: &str,
     ) -> Outcome<R> {
-        let row = self.wire.0.query_first(sql).await?;
+        let row = self.wire.connection.query_first(sql).await?;
         let row = row.ok_or_else(|| DbError::driver("the server described nothing"))?;
         mysql_async::from_row_opt(row).map_err(DbError::driver)
     }
 }
 
-impl Probe for Session {
-    async fn open(target: &mut Target, statement_timeout: Duration) -> Outcome<Self> {
-        let connection = match Endpoint::new(target, statement_timeout)?.connect().await {
+impl Probe for MysqlProbe {
+    /// Without the session's name, which some clusters refuse.
+    async fn discover(target: &mut Target) -> Outcome<Self> {
+        let unnamed = |target: &Target| Target { session_name: None, ..target.clone() };
+        match Endpoint::new(&unnamed(target), CONNECT_TIMEOUT)?.connect().await {
             Err(Error::Driver(DriverError::NoClientSslFlagFromServer))
                 if Location::of_target(target)?.tls == TlsMode::Prefer =>
             {
                 // Of two values for a parameter, the last counts.
-                target.url += if target.url.contains('?') { "&" } else { "?" };
-                target.url += "sslmode=disable";
-                Endpoint::new(target, statement_timeout)?.connect().await
+                let url = target.url.expose();
+                let separator = if url.contains('?') { '&' } else { '?' };
+                target.url = Secret::new(format!("{url}{separator}sslmode=disable"));
+                Self::open(&unnamed(target), CONNECT_TIMEOUT).await
             }
-            connection => connection,
-        };
-        Ok(Self { wire: TaskWire(connection?), writable: target.writable, xid: None })
+            wire => Ok(Self { wire: wire?, writable: false, xid: None }),
+        }
     }
 
-    async fn describe(&mut self) -> Outcome<ServerInfo> {
+    async fn open(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
+        let wire = Endpoint::new(target, statement_timeout)?.connect().await?;
+        Ok(Self { wire, writable: target.writable, xid: None })
+    }
+
+    async fn describe(&mut self, target: &mut Target) -> Outcome<ServerInfo> {
+        if let Some(name) = &target.session_name
+            && self.run(&format!("DO {}", sessions::take_name(name))).await.is_err()
+        {
+            target.session_name = None;
+        }
         let (version, database, max_connections, own_limit, own): (
             String,
             Option<_>,
@@ -97,11 +110,12 @@ impl Probe for Session {
 
     /// DDL and procedures can commit an ordinary transaction, and so get out of it, but not an XA
     /// one. Some servers, such as those of a Galera cluster, have no XA.
-    async fn begin(&mut self, writable: bool) -> Outcome<()> {
+    async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()> {
+        self.run(&set_statement_timeout(statement_timeout)).await?;
         if !writable {
             self.run("SET TRANSACTION READ ONLY").await?;
         }
-        let xid = format!("'poolbench {}'", self.wire.0.id());
+        let xid = format!("'poolbench {}'", self.wire.connection.id());
         self.xid = self.run(&format!("XA START {xid}")).await.is_ok().then_some(xid);
         if self.xid.is_some() { Ok(()) } else { self.run("START TRANSACTION").await }
     }
@@ -118,12 +132,30 @@ impl Probe for Session {
         self.row(sql).await.map(|(_, value): (String, String)| value == "ON")
     }
 
+    /// The server refuses every write to a table.
+    async fn has_written(&mut self) -> Outcome<bool> {
+        Ok(false)
+    }
+
+    async fn has_name(&mut self, name: &str) -> Outcome<bool> {
+        self.row(&format!("SELECT {}", sessions::has_name(name, "CONNECTION_ID()"))).await
+    }
+
+    /// The source is hidden from a user who may only call the routine.
+    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>> {
+        let sql = format!(
+            "SELECT routine_definition FROM information_schema.routines \
+             WHERE lower(routine_name) IN ({names}) AND routine_definition IS NOT NULL"
+        );
+        Ok(self.wire.connection.query(sql).await?)
+    }
+
     async fn keeps_prepared_statements(&mut self) -> Outcome<bool> {
         Ok(true)
     }
 
     async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>> {
-        let mut rows = self.wire.0.exec_iter(sql, ()).await?;
+        let mut rows = self.wire.connection.exec_iter(sql, ()).await?;
         let mut sample = Sample::default();
         while let Some(mut row) = rows.next().await? {
             sample.push(match row.take(0).unwrap_or(Value::NULL) {
@@ -175,6 +207,6 @@ impl Probe for Session {
     }
 
     async fn close(self) {
-        self.wire.0.disconnect().await.ok();
+        self.wire.connection.disconnect().await.ok();
     }
 }

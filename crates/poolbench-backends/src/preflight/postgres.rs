@@ -7,17 +7,22 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
-use poolbench_spec::{Query, Scalar, ServerInfo, Target};
+use poolbench_spec::{Query, Scalar, ServerInfo, Span, Target};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::probe::{Probe, Sample, available};
+use crate::blocking::CONNECT_TIMEOUT;
 use crate::postgres::{Endpoint, OwnedClient, TaskWire, encode};
 use crate::wire::Outcome;
 use crate::{DbError, Statement};
 
 /// What PgBouncer answers to start-up options.
 const PROTOCOL_VIOLATION: &str = "08P01";
+
+/// How often the server looks whether a running statement's client is still there. Each look
+/// wakes a process, so more of them would count against large pools.
+const CLIENT_CHECK_INTERVAL: Span = Span::millis(250);
 
 /// Any role may read all of this. The counts leave out our own connection.
 const DESCRIBE: &str = "
@@ -35,18 +40,12 @@ const DESCRIBE: &str = "
     FROM pg_roles r, pg_database d
     WHERE rolname = session_user AND datname = current_database()";
 
-pub(super) struct Session {
+pub(super) struct PostgresProbe {
     connection: OwnedClient,
     behind_pooler: bool,
-    statement_timeout: Duration,
 }
 
-impl Session {
-    async fn connect(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
-        let connection = Endpoint::new(target, statement_timeout)?.connect().await?;
-        Ok(Self { connection, behind_pooler: target.behind_pooler, statement_timeout })
-    }
-
+impl PostgresProbe {
     fn client(&self) -> &Client {
         &self.connection.client
     }
@@ -59,6 +58,12 @@ impl Session {
     async fn got_options(&self) -> Outcome<bool> {
         let sql = "SELECT source = 'client' FROM pg_settings WHERE name = 'statement_timeout'";
         Ok(self.row(sql).await?.try_get(0)?)
+    }
+
+    /// It came with version 14, and not every system can do it.
+    async fn checks_clients(&self) -> bool {
+        let sql = "SELECT set_config('client_connection_check_interval', '1s', true)";
+        !self.behind_pooler && self.row(sql).await.is_ok()
     }
 
     /// The driver's own way would leave its type look-ups prepared on the pooler's connection.
@@ -93,19 +98,29 @@ impl Session {
     }
 }
 
-impl Probe for Session {
-    async fn open(target: &mut Target, statement_timeout: Duration) -> Outcome<Self> {
-        if !target.behind_pooler {
-            match Self::connect(target, statement_timeout).await {
-                Ok(session) if session.got_options().await? => return Ok(session),
-                Err(error) if !refuses_options(&error) => return Err(error),
-                _ => target.behind_pooler = true,
-            }
+impl Probe for PostgresProbe {
+    async fn discover(target: &mut Target) -> Outcome<Self> {
+        match Self::open(target, CONNECT_TIMEOUT).await {
+            Ok(probe) if probe.got_options().await? => return Ok(probe),
+            Err(error) if !refuses_options(&error) => return Err(error),
+            _ => target.behind_pooler = true,
         }
-        Self::connect(target, statement_timeout).await
+        Self::open(target, CONNECT_TIMEOUT).await
     }
 
-    async fn describe(&mut self) -> Outcome<ServerInfo> {
+    async fn open(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
+        let connection = Endpoint::new(target, statement_timeout)?.connect().await?;
+        Ok(Self { connection, behind_pooler: target.behind_pooler })
+    }
+
+    async fn describe(&mut self, target: &mut Target) -> Outcome<ServerInfo> {
+        target.client_check_interval = self.checks_clients().await.then_some(CLIENT_CHECK_INTERVAL);
+        // Some poolers give every session a name of their own.
+        if let Some(name) = &target.session_name
+            && !self.has_name(name).await?
+        {
+            target.session_name = None;
+        }
         let row = self.row(DESCRIBE).await?;
         // No limit is written as -1.
         let count = |column: usize| u32::try_from(row.get::<_, i32>(column)).ok();
@@ -128,9 +143,9 @@ impl Probe for Session {
         Ok(self.client().batch_execute(sql).await?)
     }
 
-    async fn begin(&mut self, writable: bool) -> Outcome<()> {
+    async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()> {
         let mode = if writable { "" } else { "READ ONLY" };
-        let timeout = self.statement_timeout.as_millis();
+        let timeout = statement_timeout.as_millis();
         self.run(&format!("BEGIN {mode}; SET LOCAL statement_timeout = {timeout}")).await
     }
 
@@ -140,6 +155,26 @@ impl Probe for Session {
         Ok(self.row(sql).await?.try_get(0)?)
     }
 
+    /// Only a transaction that writes gets a number.
+    async fn has_written(&mut self) -> Outcome<bool> {
+        Ok(self.row("SELECT txid_current_if_assigned() IS NOT NULL").await?.try_get(0)?)
+    }
+
+    async fn has_name(&mut self, name: &str) -> Outcome<bool> {
+        let row = self.row("SELECT current_setting('application_name')").await?;
+        Ok(row.try_get::<_, &str>(0)? == name)
+    }
+
+    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>> {
+        let sql = format!(
+            "SELECT pg_get_functiondef(p.oid) FROM pg_proc p JOIN pg_language l ON l.oid = prolang \
+             WHERE lower(proname) IN ({names}) AND lanname NOT IN ('c', 'internal') \
+             AND pronamespace <> 'pg_catalog'::regnamespace"
+        );
+        let rows = self.client().query_typed(&sql, &[]).await?;
+        Ok(rows.iter().filter_map(|row| row.get(0)).collect())
+    }
+
     async fn keeps_prepared_statements(&mut self) -> Outcome<bool> {
         if !self.behind_pooler {
             return Ok(true);
@@ -147,7 +182,7 @@ impl Probe for Session {
         // A pooler that keeps track of them gives them names of its own. The driver's are s0, s1…
         let sql = "SELECT FROM pg_prepared_statements WHERE statement LIKE '%poolbench asks%' \
                    AND name !~ '^s[0-9]+$'";
-        self.begin(false).await?;
+        self.begin(false, CONNECT_TIMEOUT).await?;
         let renamed = self.client().execute(sql, &[]).await;
         self.roll_back().await?;
         Ok(renamed.is_ok_and(|rows| rows > 0))
@@ -196,9 +231,7 @@ impl Probe for Session {
     }
 
     async fn close(self) {
-        drop(self);
-        // Lets the connection's task say goodbye.
-        tokio::task::yield_now().await;
+        self.connection.close().await;
     }
 }
 

@@ -2,26 +2,28 @@
 
 use std::time::Duration;
 
-use poolbench_spec::{Query, Scalar, ServerInfo, Span, Target};
+use poolbench_spec::{Query, Scalar, ServerInfo, Target};
 
+use crate::Statement;
 use crate::wire::Outcome;
-use crate::{DbError, Statement};
 
 /// A sample is cut at either limit. Each trial is sent a copy of it.
 pub(super) const SAMPLE_ROWS: usize = 10_000;
 const SAMPLE_BYTES: usize = 4 << 20;
 
 pub(super) trait Probe: Sized {
-    /// Notes in `target` what a trial must know in order to connect.
-    async fn open(target: &mut Target, statement_timeout: Duration) -> Outcome<Self>;
+    /// Finds a way to connect, and notes it in `target`.
+    async fn discover(target: &mut Target) -> Outcome<Self>;
 
-    /// Leaves `address` and `local` to the caller.
-    async fn describe(&mut self) -> Outcome<ServerInfo>;
+    async fn open(target: &Target, statement_timeout: Duration) -> Outcome<Self>;
+
+    /// Leaves `address` and `local` to the caller. Notes in `target` how sessions can be ended.
+    async fn describe(&mut self, target: &mut Target) -> Outcome<ServerInfo>;
 
     /// Runs any number of statements.
     async fn run(&mut self, sql: &str) -> Outcome<()>;
 
-    async fn begin(&mut self, writable: bool) -> Outcome<()>;
+    async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()>;
 
     async fn roll_back(&mut self) -> Outcome<()> {
         self.run("ROLLBACK").await
@@ -29,6 +31,16 @@ pub(super) trait Probe: Sized {
 
     /// Whether the server would refuse a write, now and in the next transaction.
     async fn is_read_only(&mut self) -> Outcome<bool>;
+
+    /// Whether this transaction has written, in a way that read-only mode does not stop.
+    async fn has_written(&mut self) -> Outcome<bool>;
+
+    /// Whether this session can be found by that name.
+    async fn has_name(&mut self, name: &str) -> Outcome<bool>;
+
+    /// The source of each user's function or procedure with one of these names, which are given
+    /// in lower case, quoted, and with commas between them.
+    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>>;
 
     async fn keeps_prepared_statements(&mut self) -> Outcome<bool>;
 
@@ -43,14 +55,6 @@ pub(super) trait Probe: Sized {
     async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()>;
 
     async fn close(self);
-}
-
-pub(super) async fn within<T>(
-    limit: Duration,
-    work: impl Future<Output = Outcome<T>>,
-) -> Outcome<T> {
-    let silence = || DbError::Lost(format!("no answer within {}", Span(limit)).into());
-    tokio::time::timeout(limit, work).await.map_err(|_| silence())?
 }
 
 /// Keeps values until the sample is full.

@@ -5,6 +5,7 @@ mod relay;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{future, io};
@@ -14,7 +15,7 @@ use poolbench_spec::{Delay, Scenario, Style};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::timeline::Timeline;
 use crate::{Location, Meter, Reading, delay};
@@ -36,6 +37,9 @@ struct Shared {
     round_trip: Delay,
     rng: Mutex<SmallRng>,
     meter: Meter,
+    /// A connection holds one of these until the server has closed its side.
+    free_sessions: Option<Arc<Semaphore>>,
+    held_back: AtomicBool,
 }
 
 impl Shared {
@@ -46,7 +50,8 @@ impl Shared {
 
 impl Proxy {
     /// Passes connections on to `scenario.backend.url`.
-    pub fn start(scenario: &Scenario, seed: u64) -> io::Result<Self> {
+    /// With `max_sessions`, a connect waits while the server has that many.
+    pub fn start(scenario: &Scenario, seed: u64, max_sessions: Option<u32>) -> io::Result<Self> {
         let backend = &scenario.backend;
         let url = backend.url.as_ref().ok_or_else(|| io::Error::other("the proxy needs a URL"))?;
         let shared = Arc::new(Shared {
@@ -56,6 +61,8 @@ impl Proxy {
             round_trip: backend.round_trip_delay(),
             rng: SmallRng::seed_from_u64(seed).into(),
             meter: Meter::default(),
+            free_sessions: max_sessions.map(|most| Semaphore::new(most as usize).into()),
+            held_back: AtomicBool::new(false),
         });
         // Never listens, and keeps the port while the listener is closed for a `refuse`.
         let keeper = bind((Location::PROXY, 0).into())?;
@@ -88,6 +95,11 @@ impl Proxy {
     /// since under TLS they look like any others.
     pub fn round_trips(&self) -> u64 {
         self.reading().round_trips
+    }
+
+    /// Whether `max_sessions` kept a connect waiting for long enough to change the figures.
+    pub fn held_back_a_connect(&self) -> bool {
+        self.shared.held_back.load(Ordering::Relaxed)
     }
 
     /// The proxy cannot tell pings or prepares from other round trips, and counts none.

@@ -1,5 +1,6 @@
 //! One connection through the proxy.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,7 +9,7 @@ use std::{future, io};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpStream, UnixStream};
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::{Shared, refusal, sleep_until};
 use crate::Host;
@@ -18,6 +19,8 @@ use crate::timeline::{Fate, Seat, Timeline};
 const CHUNK_BYTES: usize = 32 * 1024;
 /// In each direction. At a round trip of 100 ms this still carries 300 MB a second.
 const CHUNKS_IN_FLIGHT: usize = 1024;
+/// Twice the time in which PostgreSQL notices that a session's client is gone.
+const LONG_WAIT_FOR_SESSION: Duration = Duration::from_millis(500);
 
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
@@ -33,22 +36,42 @@ pub(super) async fn serve(mut client: TcpStream, shared: Arc<Shared>) -> io::Res
             return refusal::answer(client, refusal, shared.upstream.kind).await;
         }
     };
-    let mut tally = None;
+    let (mut tally, mut upstream) = (None, None);
     let connected = async {
         hold(timeline, answered).await;
-        let server = connect(&shared).await?;
+        let permit = free_session(&shared).await;
+        let (server, _) = upstream.insert((connect(&shared).await?, permit));
         relay(&mut client, server, &shared, tally.insert(shared.meter.tally())).await
     };
-    // Either fate closes the server's side, so that its locks are not held for the rest of the run.
     let fate = tokio::select! {
         biased;
-        fate = await_fate(timeline, &seat) => fate,
-        ended = connected => return ended,
+        fate = await_fate(timeline, &seat) => Ok(fate),
+        ended = connected => Err(ended),
     };
-    match fate {
-        Fate::Reset => client.set_zero_linger(),
-        Fate::Silenced => tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop),
+    // Either fate closes the server's side, so that its locks are not held for the rest of the run.
+    if let Some((server, Some(permit))) = upstream.take() {
+        tokio::spawn(close_and_wait(server, permit));
     }
+    match fate {
+        Ok(Fate::Reset) => client.set_zero_linger(),
+        Ok(Fate::Silenced) => tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop),
+        Err(ended) => ended,
+    }
+}
+
+async fn free_session(shared: &Shared) -> Option<OwnedSemaphorePermit> {
+    let mut permit = pin!(shared.free_sessions.clone()?.acquire_owned());
+    if let Ok(permit) = tokio::time::timeout(LONG_WAIT_FOR_SESSION, &mut permit).await {
+        return permit.ok();
+    }
+    shared.held_back.store(true, Relaxed);
+    permit.await.ok()
+}
+
+/// A server closes its side when the session ends, which may be only after its statement.
+async fn close_and_wait(mut server: Box<dyn Stream>, _permit: OwnedSemaphorePermit) {
+    server.shutdown().await.ok();
+    tokio::io::copy(&mut server, &mut tokio::io::sink()).await.ok();
 }
 
 async fn await_fate(timeline: &Timeline, seat: &Seat) -> Fate {
@@ -78,7 +101,7 @@ async fn connect(shared: &Shared) -> io::Result<Box<dyn Stream>> {
 /// The whole round trip is added to the answer, as on sim: one timer in place of two.
 async fn relay(
     client: &mut TcpStream,
-    server: Box<dyn Stream>,
+    server: &mut Box<dyn Stream>,
     shared: &Shared,
     tally: &mut Tally,
 ) -> io::Result<()> {

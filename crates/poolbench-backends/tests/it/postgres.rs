@@ -105,7 +105,7 @@ fn the_server_holds_only_the_cached_statements() {
             }
         }
         assert_eq!(connection.execute(&plain("TABLE pg_prepared_statements"), &[]).await, Ok(3));
-        let named = plain("SELECT WHERE current_setting('application_name') = 'poolbench'");
+        let named = plain("SELECT WHERE current_setting('application_name') LIKE 'poolbench %'");
         assert_eq!(connection.execute(&named, &[]).await, Ok(1));
     });
 }

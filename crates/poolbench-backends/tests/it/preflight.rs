@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use poolbench_backends::preflight::{self, Rights};
+use poolbench_backends::preflight::{self, PreflightError::Unreachable};
 use poolbench_backends::{Connection, DbError, Session};
 use poolbench_spec::{Scalar, Style};
 
@@ -36,16 +36,20 @@ fn a_server_that_never_answers_is_given_up() {
         error.to_string(),
         format!("cannot connect to {address}: connection lost: no answer within 5s")
     );
-    assert!(!error.is_usage());
+    assert!(matches!(error, Unreachable(_)));
 }
 
 #[test]
 fn a_server_that_is_down_is_named() {
     for scheme in ["postgres", "mysql"] {
         let url = format!("{scheme}://me:secret@/db?host={}/absent", env!("CARGO_TARGET_TMPDIR"));
-        let error = preflight::inspect(&url.parse().unwrap()).unwrap_err();
+        let error = preflight::inspect(&url.parse().unwrap()).err().unwrap();
         let message = error.to_string();
-        assert!(!error.is_usage() && message.contains("/absent") && !message.contains("secret"));
+        assert!(
+            matches!(error, Unreachable(_))
+                && message.contains("/absent")
+                && !message.contains("secret")
+        );
     }
 }
 
@@ -58,7 +62,9 @@ fn a_wrong_password_gives_the_servers_reason() {
         let error = prepare(&(env(server) + "?password=secret"), "", ALL_RIGHTS).err().unwrap();
         let message = error.to_string();
         assert!(
-            !error.is_usage() && message.contains(reason) && !message.contains("secret"),
+            matches!(error, Unreachable(_))
+                && message.contains(reason)
+                && !message.contains("secret"),
             "{message}"
         );
     }
@@ -68,7 +74,7 @@ fn a_wrong_password_gives_the_servers_reason() {
 #[ignore = "needs PostgreSQL and MariaDB"]
 fn available_connections_allow_for_limits_and_other_clients() {
     for (server, product) in [("POSTGRES", "PostgreSQL "), ("MYSQL", "MariaDB ")] {
-        let inspect = |url: &str| preflight::inspect(&url.parse().unwrap()).unwrap();
+        let inspect = |url: &str| preflight::inspect(&url.parse().unwrap()).unwrap().0;
         let info = inspect(&env(server));
         assert!(info.version.starts_with(product) && info.local, "{info:?}");
         assert_eq!((&*info.database, info.max_connections), ("poolbench", 300));
@@ -91,9 +97,6 @@ fn available_connections_allow_for_limits_and_other_clients() {
 #[ignore = "needs PostgreSQL and MariaDB"]
 fn nothing_is_written_without_the_flag() {
     for url in SERVERS.map(env) {
-        assert!(
-            refusal(&url, &with_table("guarded"), Rights::default()).contains("--allow-writes")
-        );
         prepare(&url, &with_table("guarded"), SETUP_ONLY).unwrap();
         for sql in ["INSERT INTO guarded VALUES (1)", "DROP TABLE guarded"] {
             let message = refusal(&url, &one_query(sql, ""), SETUP_ONLY);
@@ -114,6 +117,9 @@ fn sql_cannot_leave_read_only_mode() {
     let postgres = [
         "BEGIN READ WRITE",
         "SET TRANSACTION READ WRITE",
+        "RESET transaction_read_only",
+        "UPDATE pg_settings SET setting = 'off' WHERE name = 'default_transaction_read_only'",
+        "SELECT set_config('default_transaction_' || 'read_only', 'off', false)",
         "SET default_transaction_read_only = off",
         "SELECT set_config('default_transaction_read_only', 'off', false)",
         "DO $$ BEGIN COMMIT; SET TRANSACTION READ WRITE; INSERT INTO kept VALUES (1); END $$",
@@ -121,6 +127,10 @@ fn sql_cannot_leave_read_only_mode() {
     let mysql = [
         "SET SESSION TRANSACTION READ WRITE",
         "SET tx_read_only = 0",
+        "START TRANSACTION READ WRITE",
+        "# why not\n start transaction /*!50600 read write */",
+        "/*!50600START TRANSACTION READ WRITE*/",
+        "EXECUTE IMMEDIATE 'START TRANSACTION READ WRITE'",
         "BEGIN NOT ATOMIC COMMIT; SET tx_read_only = 0; INSERT INTO kept VALUES (1); COMMIT; END",
         "SET STATEMENT tx_read_only = 0 FOR INSERT INTO kept VALUES (1)",
         "SET STATEMENT tx_read_only = 0 FOR DROP TABLE kept",
@@ -134,6 +144,83 @@ fn sql_cannot_leave_read_only_mode() {
         for sql in ["BEGIN", "COMMIT", "ROLLBACK"] {
             prepare(&url, &one_query(sql, ""), SETUP_ONLY).unwrap();
         }
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and MariaDB"]
+fn writes_that_read_only_mode_misses_are_refused_whatever_value_is_drawn() {
+    let postgres = r#"backend.setup = ["""
+        CREATE OR REPLACE FUNCTION inner_lift() RETURNS text LANGUAGE sql
+            AS $$ SELECT set_config('default_transaction_read_only', 'off', false) $$;
+        CREATE OR REPLACE FUNCTION lift(n int) RETURNS text LANGUAGE sql
+            AS $$ SELECT CASE WHEN n = 7 THEN inner_lift() END $$;
+        CREATE OR REPLACE VIEW new_object AS SELECT lo_create(0)"""]"#;
+    let mysql = "backend.setup = ['CREATE OR REPLACE PROCEDURE lift(n int) \
+                 IF n = 7 THEN START TRANSACTION READ WRITE; END IF']";
+    let (any, on_off) =
+        (", params = [{ uniform = [1, 99] }]", ", params = [{ list = ['on', 'off'] }]");
+    let names = ", params = [{ list = ['app.tenant', 'default_transaction_read_only'] }]";
+    let on_postgres = [
+        ("SELECT set_config('default_transaction_read_only', $1, false)", on_off),
+        ("SELECT set_config('default_transaction_' || 'read_only', $1, false)", on_off),
+        ("SELECT set_config($1, 'off', false)", names),
+        ("SELECT lift($1)", any),
+        ("SELECT lo_create(0)", ""),
+        ("SELECT CASE WHEN $1 = 7 THEN lo_from_bytea(0, 'x') END", any),
+        ("SELECT $1::oid", ", params = [{ sample = 'SELECT lo_create(0)' }]"),
+        ("TABLE new_object", ""),
+        ("ANALYZE pg_class", ""),
+        ("COPY (SELECT 1) TO '/nonexistent/file'", ""),
+    ];
+    let on_mysql = [
+        ("CALL lift(?)", any),
+        ("SET tx_read_only = ?", ", params = [{ list = [1, 0] }]"),
+        ("SELECT 1 INTO OUTFILE '/nonexistent/file'", ""),
+        ("SET GLOBAL max_connections = 300", ""),
+    ];
+    for (server, setup, queries) in
+        [("POSTGRES", postgres, &on_postgres[..]), ("MYSQL", mysql, &on_mysql)]
+    {
+        prepare(&env(server), setup, ALL_RIGHTS).unwrap();
+        for (sql, rest) in queries {
+            let message = refusal(&env(server), &one_query(sql, rest), SETUP_ONLY);
+            assert!(message.contains("--allow-writes"), "{message}");
+        }
+    }
+    assert_rows(&env("POSTGRES"), "pg_largeobject_metadata", 0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and MariaDB"]
+fn reads_that_look_like_writes_need_no_flag() {
+    let slow_value = ", params = [{ list = [0.0, 60.0] }]";
+    for (server, sql, rest) in [
+        (
+            "POSTGRES",
+            "SELECT set_config('app.tenant', $1, true)",
+            ", params = [{ list = ['a', 'b'] }]",
+        ),
+        ("POSTGRES", "SHOW default_transaction_read_only", ""),
+        ("POSTGRES", "SET default_transaction_read_only TO on", ""),
+        ("POSTGRES", "SELECT 1 AS transaction WHERE 'own' IN ('read', 'write')", ""),
+        ("POSTGRES", "EXPLAIN ANALYZE SELECT 1 AS lo_created", ""),
+        ("POSTGRES", "SELECT pg_sleep($1)", slow_value),
+        ("MYSQL", "SELECT sleep(?)", slow_value),
+        ("MYSQL", "START TRANSACTION READ ONLY", ""),
+        ("MYSQL", "SELECT @@global.tx_read_only, 'é'", ""),
+    ] {
+        prepare(&env(server), &one_query(sql, rest), SETUP_ONLY).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and MariaDB"]
+fn a_query_may_not_hide_its_session_from_the_clean_up() {
+    for (server, sql) in
+        [("POSTGRES", "SET application_name = shop"), ("MYSQL", "SELECT release_all_locks()")]
+    {
+        assert!(refusal(&env(server), &one_query(sql, ""), ALL_RIGHTS).contains("own sessions"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! A backend made from a scenario's text, as a trial would get it.
 
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use poolbench_backends::preflight::{self, PreflightError, Rights};
@@ -8,8 +9,9 @@ use poolbench_spec::{
     DatabaseUrl, Entrant, PROTOCOL, Prepare, Scenario, ServerInfo, Style, Target, TrialRequest,
 };
 
-pub const ALL_RIGHTS: Rights = Rights { setup: true, writes: true };
-pub const SETUP_ONLY: Rights = Rights { setup: true, writes: false };
+pub const ALL_RIGHTS: Rights = Rights::Write;
+/// [`prepare`] lets the set-up write whatever the rights of the requests.
+pub const SETUP_ONLY: Rights = Rights::Read;
 /// Long enough for anything on a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -37,7 +39,14 @@ pub fn prepare(
     text: &str,
     rights: Rights,
 ) -> Result<(ServerInfo, Target), PreflightError> {
-    preflight::prepare(&scenario(Some(url), text), rights)
+    let (mut scenario, never) = (scenario(Some(url), text), AtomicBool::new(false));
+    let (server, target) = preflight::inspect(scenario.backend.url.as_ref().unwrap())?;
+    if rights != Rights::Write && !scenario.backend.setup.is_empty() {
+        let setup = Scenario { requests: Vec::new(), ..scenario.clone() };
+        preflight::prepare(&setup, &target, Rights::Write, &never)?;
+        scenario.backend.setup.clear();
+    }
+    Ok((server, preflight::prepare(&scenario, &target, rights, &never)?))
 }
 
 /// The message of a preflight that must end in a usage error.
@@ -72,12 +81,12 @@ pub struct Rig {
 impl Rig {
     pub fn new(url: Option<&str>, text: &str, rights: Rights, style: Style) -> Self {
         let scenario = scenario(url, text);
-        let target = url.map(|_| preflight::prepare(&scenario, rights).unwrap().1);
+        let target = url.map(|url| prepare(url, text, rights).unwrap().1);
         Self::with_target(scenario, target, style)
     }
 
     pub fn with_target(scenario: Scenario, mut target: Option<Target>, style: Style) -> Self {
-        let proxy = scenario.needs_proxy().then(|| Proxy::start(&scenario, 1).unwrap());
+        let proxy = scenario.needs_proxy().then(|| Proxy::start(&scenario, 1, None).unwrap());
         if let Some(target) = &mut target {
             target.proxy_port = proxy.as_ref().map(Proxy::port);
         }

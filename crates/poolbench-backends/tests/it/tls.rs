@@ -1,6 +1,7 @@
 //! `sslmode`, in each driver, directly and through the proxy. The servers' certificate names
 //! `localhost` and not `127.0.0.1`.
 
+use poolbench_backends::preflight::PreflightError::Unreachable;
 use poolbench_backends::{Backend, Session};
 use poolbench_spec::{Style, Target};
 
@@ -53,9 +54,12 @@ fn a_wrong_certificate_is_refused_by_the_preflight_and_by_each_driver() {
         ] {
             let url = url(server, host, mode, root);
             let error = prepare(&url, "", SETUP_ONLY).err().unwrap();
-            assert!(!error.is_usage() && error.to_string().contains("certificate"), "{error}");
+            assert!(
+                matches!(error, Unreachable(_)) && error.to_string().contains("certificate"),
+                "{error}"
+            );
             for style in [Style::Tasks, Style::Threads] {
-                let target = Target { url: url.clone(), ..good.clone() };
+                let target = Target { url: poolbench_spec::Secret::new(&url), ..good.clone() };
                 Rig::with_target(scenario(Some(&url), ""), Some(target), style).run(async |rig| {
                     let error = rig.database.connect().await.err().unwrap();
                     assert!(error.to_string().contains("certificate"), "{error}");

@@ -1,6 +1,7 @@
 //! Reading a database's URL.
 
 use poolbench_backends::{Host, Location, TlsMode};
+use poolbench_spec::Secret;
 
 fn read(url: &str) -> Result<Location, String> {
     Location::new(&url.parse().unwrap())
@@ -12,7 +13,10 @@ fn a_password_is_decoded_wherever_it_stands() {
         ["postgres://me:a%40b+%20%26@db/shop", "postgres://db/shop?user=me&password=a%40b+%20%26"]
     {
         let location = read(url).unwrap();
-        assert_eq!((&*location.user, location.password.as_deref()), ("me", Some("a@b+ &")));
+        assert_eq!(
+            (&*location.user, location.password.as_ref().map(Secret::expose)),
+            ("me", Some("a@b+ &"))
+        );
         assert_eq!(location.database.as_deref(), Some("shop"));
     }
 }

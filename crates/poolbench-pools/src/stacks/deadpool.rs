@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use deadpool_postgres::{Hook, Manager, ManagerConfig, Object, RecyclingMethod, StatementCache};
-use poolbench_backends::postgres::{self, Cache, parameter_types};
+use deadpool_postgres::{
+    Connect, Hook, Manager, ManagerConfig, Object, RecyclingMethod, StatementCache,
+};
+use futures_util::future::BoxFuture;
+use poolbench_backends::postgres::{self, Cache, Endpoint, OwnedClient, parameter_types};
 use poolbench_backends::{Database, DbError, Session, Statement, TransactionBody};
 use poolbench_runner::{AcquireError, BuildError, Contestant, Pool, Settings};
 use poolbench_spec::{Prepare, Scalar, Style};
-use tokio_postgres::Client;
+use tokio::task::JoinHandle;
+use tokio_postgres::{Client, Config, Error};
 
 use super::endpoint;
 use super::session::{Scope, Statements};
@@ -36,7 +40,7 @@ impl Pool for DeadpoolPostgres {
             settings.note("statement_cache", "unbounded");
         }
         let config = ManagerConfig { recycling_method };
-        let manager = Manager::from_config(endpoint.config, endpoint.tls, config);
+        let manager = Manager::from_connect(endpoint.config.clone(), Connector(endpoint), config);
         let builder =
             deadpool_postgres::Pool::builder(manager).post_create(Hook::sync_fn(move |_, _| {
                 database.meter().count_connect();
@@ -52,6 +56,23 @@ impl Pool for DeadpoolPostgres {
 
     fn open_connections(&self) -> Option<u64> {
         Some(self.pool.status().size as u64)
+    }
+}
+
+/// Connects as deadpool-postgres does, within the sessions that the server was promised.
+struct Connector(Endpoint);
+
+impl Connect for Connector {
+    fn connect(&self, _: &Config) -> BoxFuture<'_, Result<(Client, JoinHandle<()>), Error>> {
+        Box::pin(async {
+            let OwnedClient { client, closer } = self.0.connect().await?;
+            // deadpool-postgres closes a connection by aborting this task.
+            let task = tokio::spawn(async move {
+                let _closer = closer;
+                std::future::pending().await
+            });
+            Ok((client, task))
+        })
     }
 }
 

@@ -1,11 +1,11 @@
 //! sqlx, with its own PostgreSQL driver.
 
-use poolbench_backends::postgres::{APPLICATION_NAME, Endpoint, encode};
+use poolbench_backends::postgres::{Endpoint, encode};
 use poolbench_backends::{
     Boundary, Database, DbError, Host, Location, Session, Statement, TlsMode, TransactionBody,
 };
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
-use poolbench_spec::{Prepare, Scalar, Style};
+use poolbench_spec::{Prepare, Scalar, Secret, Style};
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::pool::PoolConnection;
@@ -66,7 +66,8 @@ impl Pool for SqlxPostgres {
     }
 }
 
-fn connect_options(Endpoint { location, settings, .. }: &Endpoint) -> PgConnectOptions {
+fn connect_options(endpoint: &Endpoint) -> PgConnectOptions {
+    let Endpoint { location, application_name, settings, .. } = endpoint;
     let options = PgConnectOptions::new_without_pgpass();
     let options = match (&location.host, location.proxy_port) {
         (Host::Tcp(name), _) => options.host(name),
@@ -77,7 +78,7 @@ fn connect_options(Endpoint { location, settings, .. }: &Endpoint) -> PgConnectO
         .port(location.proxy_port.unwrap_or(location.port))
         .given(location.proxy_port.and(Some(Location::PROXY)), PgConnectOptions::hostaddr)
         .username(&location.user)
-        .given(location.password.as_deref(), PgConnectOptions::password)
+        .given(location.password.as_ref().map(Secret::expose), PgConnectOptions::password)
         .given(location.database.as_deref(), PgConnectOptions::database)
         .given(location.root_certificate.as_deref(), PgConnectOptions::ssl_root_cert)
         .ssl_mode(match location.tls {
@@ -87,7 +88,7 @@ fn connect_options(Endpoint { location, settings, .. }: &Endpoint) -> PgConnectO
             TlsMode::VerifyCa => PgSslMode::VerifyCa,
             TlsMode::VerifyFull => PgSslMode::VerifyFull,
         })
-        .application_name(APPLICATION_NAME)
+        .application_name(application_name)
         // PgBouncer refuses this at start-up, and the other drivers do not send it.
         .extra_float_digits(None)
         .given((!settings.is_empty()).then(|| settings.clone()), PgConnectOptions::options)

@@ -25,7 +25,7 @@ pub(super) enum Event {
 
 pub(super) struct Child {
     process: process::Child,
-    input: Sender<String>,
+    input: Option<Sender<String>>,
     stderr: Arc<Mutex<VecDeque<String>>>,
     stderr_reader: thread::JoinHandle<()>,
 }
@@ -65,24 +65,32 @@ impl Child {
                 }
             }
         });
-        Ok(Self { process, input, stderr, stderr_reader })
+        Ok(Self { process, input: Some(input), stderr, stderr_reader })
     }
 
     /// If the process is gone, its closed output says so.
     pub fn send(&self, line: String) {
-        self.input.send(line).ok();
+        self.input.as_ref().and_then(|input| input.send(line).ok());
+    }
+
+    /// This asks the process to exit, also at the far end of a launcher, where no kill reaches.
+    pub fn close_input(&mut self) {
+        self.input = None;
     }
 
     /// Waits a little for the process to end by itself.
     pub fn let_exit(&self) {
-        let gives_up = Instant::now() + TIME_TO_EXIT;
+        self.let_exit_until(Instant::now() + TIME_TO_EXIT);
+    }
+
+    pub fn let_exit_until(&self, gives_up: Instant) {
         while !self.stderr_reader.is_finished() && Instant::now() < gives_up {
             thread::sleep(Duration::from_micros(500));
         }
     }
 
     /// How it ended, and the last that it wrote to standard error.
-    pub fn last_words(&mut self) -> String {
+    pub fn describe_exit(&mut self) -> String {
         self.let_exit();
         let ended = self.kill().map_or_else(|error| error.to_string(), |status| status.to_string());
         let stderr = Vec::from(self.stderr.lock().clone()).join(" ");

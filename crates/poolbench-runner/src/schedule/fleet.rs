@@ -11,6 +11,8 @@ use super::{RunError, Runners};
 
 /// How soon Ctrl-C is noticed.
 const POLL: Duration = Duration::from_millis(50);
+/// For processes that have been asked to exit, before they are killed.
+const TIME_TO_STOP: Duration = Duration::from_millis(250);
 
 /// What ends a trial before all its instances have answered.
 pub(super) enum Halt {
@@ -122,12 +124,20 @@ impl<'a> Fleet<'a> {
             Event::Garbled(error) => {
                 crashed(format!("the runner's answer is not understood: {error}"))
             }
-            Event::Closed => crashed(self.children[instance as usize].last_words()),
+            Event::Closed => crashed(self.children[instance as usize].describe_exit()),
         };
         if self.children.len() > 1 && answer.status != Status::Unsupported {
             answer.reason = answer.reason.map(|reason| format!("instance {instance}: {reason}"));
         }
         Halt::Answered(answer.into())
+    }
+}
+
+impl Drop for Fleet<'_> {
+    fn drop(&mut self) {
+        self.children.iter_mut().for_each(Child::close_input);
+        let gives_up = Instant::now() + TIME_TO_STOP;
+        self.children.iter().for_each(|child| child.let_exit_until(gives_up));
     }
 }
 

@@ -17,23 +17,32 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use poolbench_backends::preflight;
-use poolbench_spec::{Header, JournalEntry, Point, RunResult, Status, Target, Trial};
+use poolbench_backends::cleanup::CleanupError;
+use poolbench_spec::{Answer, Header, JournalEntry, Point, RunResult, Status, Target, Trial};
 
 pub use order::estimate;
 pub use runners::{Launcher, Runner, Runners};
 
 use self::journal::Journal;
 use self::order::Turn;
-use self::supervise::Supervisor;
+use self::supervise::{Pass, Supervisor};
 
 /// A point to measure, with its database if that is real.
 #[derive(Clone)]
 pub struct Job {
     pub point: Point,
-    pub target: Option<Target>,
+    pub database: Option<JobDatabase>,
     /// If given, the parent watches each window, and samples a PostgreSQL server this often.
     pub watch_every: Option<Duration>,
+}
+
+#[derive(Clone)]
+pub struct JobDatabase {
+    pub target: Target,
+    /// What `{scratch}` stands for in the scenario's SQL.
+    pub scratch_schema: Option<String>,
+    /// The most sessions that the instances of one trial may have on the server, together.
+    pub max_sessions: u32,
 }
 
 /// Is told of a run's progress.
@@ -54,7 +63,18 @@ pub enum RunError {
     #[error("the runner `{program}` {problem}")]
     Runner { program: String, problem: String },
     #[error("the database was lost during the run: {0}")]
-    DatabaseLost(String),
+    DatabaseLost(CleanupError),
+    #[error("{0}")]
+    NotCleanedUp(CleanupError),
+}
+
+impl From<CleanupError> for RunError {
+    fn from(error: CleanupError) -> Self {
+        match error {
+            CleanupError::Unreachable { .. } => Self::DatabaseLost(error),
+            _ => Self::NotCleanedUp(error),
+        }
+    }
 }
 
 /// One run: it measures jobs, and saves each trial as it ends.
@@ -97,7 +117,7 @@ impl Bench {
         }
         let turns = Mutex::new(order::turns(jobs, journal.result.header.seed).into_iter());
         let given_up = Mutex::new(HashSet::new());
-        let work = || {
+        let work = || -> Result<(), RunError> {
             let next = || turns.lock().next();
             std::iter::from_fn(next).try_for_each(|turn| {
                 let job = &jobs[turn.job];
@@ -133,10 +153,12 @@ impl Bench {
         }
         let entrant = &job.point.entrants[turn.entrant];
         let supervisor = Supervisor { bench: self, job, entrant, seed: turn.seed };
-        let (mut answer, watched) = supervisor.measure()?;
-        let lost = check_database(job, &mut answer);
+        let (Pass { mut answer, cleanup }, watched) = supervisor.measure()?;
+        let lost = cleanup.err().map(RunError::from);
+        blame_database(job, &mut answer, lost.as_ref());
         // Round trips do not depend on the size of a pool, which is what watched jobs vary.
-        let wants_count = turn.round == 0 && answer.status == Status::Ok && watched.is_none();
+        let wants_count =
+            turn.round == 0 && answer.status == Status::Ok && watched.is_none() && lost.is_none();
         let proxied = if wants_count { supervisor.count_round_trips(&answer) } else { Ok(None) };
         let status = answer.status;
         self.journal.lock().append(JournalEntry::Trial(Box::new(Trial {
@@ -152,30 +174,28 @@ impl Bench {
     }
 }
 
-/// A server that stops or restarts during a trial spoils it, and the pool is not to blame.
-fn check_database(job: &Job, answer: &mut poolbench_spec::Answer) -> Option<RunError> {
+/// A server that stops or restarts during a trial makes it invalid, and the pool is not to blame.
+fn blame_database(job: &Job, answer: &mut Answer, lost: Option<&RunError>) {
     /// PostgreSQL's admin shutdown, crash shutdown and "cannot connect now".
     const RESTARTING: [&str; 3] = ["57P01", "57P02", "57P03"];
-    let scenario = &job.point.scenario;
-    let url = scenario.backend.url.as_ref().filter(|_| job.target.is_some())?;
-    let failures = answer.measurement.as_ref().map_or(&[][..], |found| &found.failures);
-    // A pool may keep retrying for longer than the window, and so report no failure.
-    let served = answer.measurement.as_ref().is_some_and(|found| found.counts.completed > 0);
-    if answer.status == Status::Unsupported || (served && failures.is_empty()) {
-        return None;
+    if job.database.is_none() || matches!(answer.status, Status::Unsupported | Status::Invalid) {
+        return;
     }
+    let scenario = &job.point.scenario;
+    let failures = answer.measurement.as_ref().map_or(&[][..], |found| &found.failures);
     let unplanned = scenario.faults.is_empty()
         && !scenario.steps().any(|step| *step == poolbench_spec::Step::Discard);
     let cut_off = failures.iter().find(|failure| {
         RESTARTING.contains(&failure.code.as_str()) || (unplanned && failure.code == "connection")
     });
-    let gone = preflight::inspect(url).err().map(|error| error.to_string());
-    if let Some(cause) = gone.as_ref().or(cut_off.map(|failure| &failure.message))
-        && answer.status != Status::Invalid
-    {
+    // A pool may keep retrying for longer than the window, and so report no failure.
+    let cause = match lost {
+        Some(RunError::DatabaseLost(cause)) => Some(cause.to_string()),
+        _ => cut_off.map(|failure| failure.message.clone()),
+    };
+    if let Some(cause) = cause {
         answer.reason =
             Some(format!("the database stopped, restarted or cut connections: {cause}"));
         answer.status = Status::Invalid;
     }
-    gone.map(RunError::DatabaseLost)
 }

@@ -1,11 +1,13 @@
-//! One trial from the parent's side: its request, its proxy and its watchdog.
+//! One trial from the parent's side: its request, its proxy, its watchdog and its clean-up.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use poolbench_backends::Proxy;
+use poolbench_backends::cleanup::{self, CleanupError};
 use poolbench_spec::{
-    Answer, Entrant, PROTOCOL, Scenario, Span, Status, Target, TrialRequest, Watched,
+    Answer, DatabaseUrl, Entrant, PROTOCOL, Scenario, Span, Status, Target, TrialRequest, Watched,
+    mask_passwords,
 };
 
 use super::fleet::{Fleet, Halt};
@@ -21,6 +23,15 @@ const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 /// The values that a trial with no answer may have taken from a sequence.
 const SEQUENCE_GAP: u64 = 1_000_000;
 const COUNTING_WINDOW: Span = Span::millis(400);
+/// After a request this long, a statement may still be running when the trial ends.
+const SLOW_REQUEST: Duration = Duration::from_millis(200);
+
+/// One start of a trial's processes.
+pub(super) struct Pass {
+    pub answer: Answer,
+    /// Whether its sessions were seen to be gone from a real database.
+    pub cleanup: Result<(), CleanupError>,
+}
 
 pub(super) struct Supervisor<'a> {
     pub bench: &'a Bench,
@@ -30,20 +41,31 @@ pub(super) struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    pub fn measure(&self) -> Result<(Answer, Option<Watched>), RunError> {
+    pub fn measure(&self) -> Result<(Pass, Option<Watched>), RunError> {
         let scenario = &self.job.point.scenario;
         let (pool, kind) = (self.bench.runners.info(&self.entrant.pool), scenario.backend.kind);
         if !pool.backends.contains(&kind) {
             let reason = format!("{} does not run on the {kind} backend", pool.name);
-            return Ok((Answer::failed(Status::Unsupported, reason), None));
+            let answer = Answer::failed(Status::Unsupported, reason);
+            return Ok((Pass { answer, cleanup: Ok(()) }, None));
         }
         let proxy = scenario.needs_proxy().then(|| self.proxy(scenario)).transpose()?;
-        let (watcher, mut watched) = (Watcher::of(self.job), None);
-        let answer = self.run(scenario, proxy.as_ref(), |fleet, opens| {
-            watched = watcher.as_ref().map(|watcher| watcher.watch(fleet, opens)).transpose()?;
+        let request = self.request(scenario, proxy.as_ref());
+        let (watcher, mut watched) = (Watcher::of(self.job, request.target.as_ref()), None);
+        let mut pass = self.run(request, proxy.as_ref(), |fleet, opens| {
+            watched = watcher.map(|watcher| watcher.watch(fleet, opens)).transpose()?;
             Ok(())
         })?;
-        Ok((answer, watched))
+        if proxy.is_some_and(|proxy| proxy.held_back_a_connect()) {
+            pass.answer.status = Status::Invalid;
+            pass.answer.reason = Some(
+                "statements went on running after their connections were closed, and new \
+                 connections had to wait, to keep to the number that was announced. Lower \
+                 backend.statement_timeout"
+                    .into(),
+            );
+        }
+        Ok((pass, watched))
     }
 
     /// The backend cannot see the round trips of a pool with its own driver. The proxy can, but
@@ -52,7 +74,7 @@ impl Supervisor<'_> {
         let mut scenario = self.job.point.scenario.clone();
         let counted =
             timed.measurement.as_ref().is_some_and(|found| found.backend.round_trips.is_some());
-        let countable = self.job.target.is_some()
+        let countable = self.job.database.is_some()
             && !scenario.has_timeline()
             && !self.bench.runners.launches_elsewhere();
         if counted || !countable {
@@ -61,64 +83,83 @@ impl Supervisor<'_> {
         scenario.measure.duration = Some(COUNTING_WINDOW.min(Span(scenario.duration())));
         let proxy = self.proxy(&scenario)?;
         let mut per_second = 0.0;
-        let answer = self.run(&scenario, Some(&proxy), |fleet, opens| {
+        let request = self.request(&scenario, Some(&proxy));
+        let Pass { answer, cleanup } = self.run(request, Some(&proxy), |fleet, opens| {
             fleet.sleep_until(opens)?;
             let (before, since) = (proxy.round_trips(), Instant::now());
             fleet.sleep_until(opens + scenario.duration())?;
             per_second = (proxy.round_trips() - before) as f64 / since.elapsed().as_secs_f64();
             Ok(())
         })?;
+        cleanup?;
         let measurement = answer.measurement.filter(|_| answer.status == Status::Ok);
         let completed = measurement.map(|found| found.counts.completed).filter(|&count| count > 0);
         Ok(completed.map(|count| per_second * scenario.duration().as_secs_f64() / count as f64))
     }
 
+    /// Under faults, only the proxy can tell when the server has ended a session.
     fn proxy(&self, scenario: &Scenario) -> Result<Proxy, RunError> {
-        let what = "the fault proxy".into();
-        Proxy::start(scenario, self.seed).map_err(|cause| RunError::Start { what, cause })
+        let database = self.job.database.as_ref().filter(|_| !scenario.faults.is_empty());
+        Proxy::start(scenario, self.seed, database.map(|database| database.max_sessions))
+            .map_err(|cause| RunError::Start { what: "the fault proxy".into(), cause })
     }
 
     /// `meanwhile` is given the moment at which the window opens.
     fn run(
         &self,
-        scenario: &Scenario,
+        request: TrialRequest,
         proxy: Option<&Proxy>,
         meanwhile: impl FnOnce(&Fleet, Instant) -> Result<(), RunError>,
-    ) -> Result<Answer, RunError> {
-        let request = self.request(scenario, proxy);
+    ) -> Result<Pass, RunError> {
         let (to_start, to_answer) = self.time_limits(&request);
-        let mut fleet = Fleet::launch(&self.bench.runners, request, &self.bench.interrupted)?;
-        let ended = fleet.start(to_start).and_then(|()| {
-            let opens = Instant::now() + scenario.measure.warmup.0;
+        let (warmup, target) = (request.scenario.measure.warmup.0, request.target.clone());
+        let fleet = Fleet::launch(&self.bench.runners, request, &self.bench.interrupted);
+        // The processes end with the fleet, before their sessions are looked for.
+        let ended = fleet.map_err(Halt::from).and_then(|mut fleet| {
+            fleet.start(to_start)?;
+            let opens = Instant::now() + warmup;
             proxy.inspect(|proxy| proxy.open_window(opens));
             meanwhile(&fleet, opens)?;
             fleet.answer(to_answer)
         });
-        let mut answer = match ended {
-            Ok(answer) => answer,
-            Err(Halt::Answered(answer)) => *answer,
-            Err(Halt::Failed(error)) => return Err(error),
+        let answer = match ended {
+            Ok(answer) => Ok(answer),
+            Err(Halt::Answered(answer)) => Ok(*answer),
+            Err(Halt::Failed(error)) => Err(error),
         };
+        let cleanup = target.as_ref().map_or(Ok(()), |it| clean_up(it, answer.as_ref().ok()));
+        let mut answer = match (answer, &cleanup) {
+            (Err(_), Err(error @ CleanupError::SessionsLeft { .. })) => Err(error.clone().into()),
+            (answer, _) => answer,
+        }?;
         let used = answer.measurement.as_ref().map_or(SEQUENCE_GAP, |found| found.sequence_used);
         self.bench.sequence_offset.fetch_add(used, Ordering::Relaxed);
-        // A reason can quote what another program wrote as it died.
-        if let Some(url) = &scenario.backend.url {
-            answer.reason = answer.reason.map(|reason| url.scrub(&reason));
+        if let Some(url) = target.and_then(|target| target.url.expose().parse().ok()) {
+            scrub(&mut answer, &url);
         }
-        Ok(answer)
+        Ok(Pass { answer, cleanup })
     }
 
     fn request(&self, scenario: &Scenario, proxy: Option<&Proxy>) -> TrialRequest {
-        let mut scenario = scenario.clone();
+        let database = self.job.database.as_ref();
+        let mut scenario = match database.and_then(|database| database.scratch_schema.as_ref()) {
+            Some(schema) => scenario.clone().in_scratch_schema(schema),
+            None => scenario.clone(),
+        };
         scenario.measure.step = Some(Span(scenario.series_step()));
         scenario.measure.duration = (!scenario.ends_when_done()).then(|| Span(scenario.duration()));
-        let through_proxy = |target| Target { proxy_port: proxy.map(Proxy::port), ..target };
+        let limits_itself = scenario.cancels_requests() && scenario.faults.is_empty();
+        let target = database.map(|database| Target {
+            proxy_port: proxy.map(Proxy::port),
+            max_sessions: limits_itself.then(|| database.max_sessions / scenario.load.instances),
+            ..cleanup::with_new_session_name(&database.target)
+        });
         TrialRequest {
             protocol: PROTOCOL,
             entrant: self.entrant.clone(),
             scenario,
             seed: self.seed,
-            target: self.job.target.clone().map(through_proxy),
+            target,
             instance: 0,
             sequence_offset: self.bench.sequence_offset.load(Ordering::Relaxed),
         }
@@ -133,5 +174,25 @@ impl Supervisor<'_> {
             scenario.backend.connect_delay().mean() * self.entrant.settings.min_idle.unwrap_or(0);
         let after_window = scenario.measure.cooldown.0 + patience(request) + TIME_TO_ANSWER;
         (launch + fill + patience(request), scenario.load_time() + after_window)
+    }
+}
+
+fn clean_up(target: &Target, answer: Option<&Answer>) -> Result<(), CleanupError> {
+    let longest = answer.and_then(|answer| answer.measurement.as_ref()?.latency.max_ns());
+    let may_be_running = longest.is_none_or(|nanos| Duration::from_nanos(nanos) >= SLOW_REQUEST);
+    // A server that looks for lost clients makes room by itself, so that we take none of its spare.
+    if let Some(interval) = target.client_check_interval.filter(|_| may_be_running) {
+        std::thread::sleep(interval.0);
+    }
+    cleanup::end_sessions(target)
+}
+
+/// An answer is another program's words, and a reason can quote what that wrote as it died.
+fn scrub(answer: &mut Answer, url: &DatabaseUrl) {
+    answer.reason = answer.reason.as_deref().map(|reason| url.scrub(reason));
+    let failures = answer.measurement.iter_mut().flat_map(|found| &mut found.failures);
+    // A short password could be any word in these, such as the user's name or a size.
+    for text in failures.map(|failure| &mut failure.message).chain(answer.settings.values_mut()) {
+        *text = mask_passwords(text);
     }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use poolbench_backends::postgres::Monitor;
-use poolbench_spec::{Activity, BackendKind, Watched};
+use poolbench_spec::{Activity, BackendKind, Target, Watched};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::fleet::Fleet;
@@ -17,9 +17,9 @@ pub(super) struct Watcher {
 
 impl Watcher {
     /// Connects before the trial starts, if the job is to be watched.
-    pub fn of(job: &Job) -> Option<Self> {
+    pub fn of(job: &Job, target: Option<&Target>) -> Option<Self> {
         let (every, scenario) = (job.watch_every?, &job.point.scenario);
-        let target = job.target.as_ref().filter(|_| scenario.backend.kind == BackendKind::Postgres);
+        let target = target.filter(|_| scenario.backend.kind == BackendKind::Postgres);
         Some(Self {
             monitor: target.and_then(Monitor::connect),
             every,
@@ -27,7 +27,7 @@ impl Watcher {
         })
     }
 
-    pub fn watch(&self, fleet: &Fleet, opens: Instant) -> Result<Watched, RunError> {
+    pub fn watch(self, fleet: &Fleet, opens: Instant) -> Result<Watched, RunError> {
         let closes = opens + self.window;
         fleet.sleep_until(opens)?;
         let (since, cpu_before) = (Instant::now(), own_cpu());

@@ -1,13 +1,16 @@
 //! The trial's side of the runner protocol.
 
 use std::io::{self, Write};
-use std::process;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
+use std::time::Duration;
 
 use poolbench_spec::{Answer, BackendKind, GO, PROTOCOL, Status, TrialMessage, TrialRequest};
 
 use crate::{BuildError, Contestant};
+
+/// Less than the parent waits before it kills.
+const TIME_FOR_CANCEL_REQUESTS: Duration = Duration::from_millis(200);
 
 pub(crate) struct Parent {
     lines: Receiver<String>,
@@ -19,7 +22,7 @@ impl Parent {
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
             io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)).ok();
-            process::exit(3);
+            exit(3);
         });
         Self { lines }
     }
@@ -30,10 +33,15 @@ impl Parent {
     }
 }
 
+fn exit(status: i32) -> ! {
+    bagpool_cancel::finish_before_exit(TIME_FOR_CANCEL_REQUESTS);
+    std::process::exit(status)
+}
+
 fn say(message: &TrialMessage) {
     let line = serde_json::to_string(message).expect("a message is plain data");
     if writeln!(io::stdout(), "{line}").is_err() {
-        process::exit(3);
+        exit(3);
     }
 }
 
@@ -45,12 +53,12 @@ pub fn serve_trial(contestants: &[Contestant]) -> ! {
         say(&TrialMessage::Answer(
             Answer::failed(Status::Crashed, format!("panicked: {cause}")).into(),
         ));
-        process::exit(101);
+        exit(101);
     }));
     let answer = answer(contestants, &Parent::listen());
     let answer = answer.unwrap_or_else(|error| Answer::failed(Status::Crashed, error.to_string()));
     say(&TrialMessage::Answer(answer.into()));
-    process::exit(0)
+    exit(0)
 }
 
 fn answer(contestants: &[Contestant], parent: &Parent) -> Result<Answer, BuildError> {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use entrant::Entrant;
-pub use overrides::{Override, Overrides};
+pub use overrides::{Override, Overrides, UrlOverride};
 pub use source::{Source, SpecError};
 
 use crate::{DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest};
@@ -94,21 +94,12 @@ impl Source {
             path::set(&mut document, key, value.clone())?;
         }
         let mut scenario: Scenario = read("", &document)?;
-        overrides.adjust(&mut scenario, &params);
-        params.values_mut().for_each(mask_passwords);
+        overrides.adjust(&mut scenario, &params)?;
+        params.values_mut().for_each(DatabaseUrl::mask_all);
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
         Ok(Point { name: self.name().to_owned(), params, scenario, entrants, server: None })
-    }
-}
-
-/// A matrix value labels its rows, and may be a URL or a whole `[backend]` table.
-fn mask_passwords(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = DatabaseUrl::mask(text),
-        Value::Object(table) => table.values_mut().for_each(mask_passwords),
-        _ => {}
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the command line changes in a scenario.
 
+use std::fmt;
 use std::str::FromStr;
 
 use indexmap::IndexMap;
@@ -22,6 +23,21 @@ impl Override {
     pub fn new(key: impl Into<String>, value: impl Into<Value>) -> Self {
         Self { key: key.into(), value: value.into() }
     }
+
+    /// Whether its text may hold a password, and so must not be shown as it was typed.
+    pub fn holds_url(&self) -> bool {
+        self.value.to_string().contains("://")
+    }
+}
+
+/// As `--set` reads it, with passwords masked.
+impl fmt::Display for Override {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut value = self.value.clone();
+        DatabaseUrl::mask_all(&mut value);
+        let value = toml::Value::try_from(value).map_err(|_| fmt::Error)?;
+        write!(f, "{}={value}", self.key)
+    }
 }
 
 impl FromStr for Override {
@@ -38,12 +54,20 @@ impl FromStr for Override {
     }
 }
 
+/// A database that takes the place of a scenario's `backend.url`.
+#[derive(Clone)]
+pub struct UrlOverride {
+    pub url: DatabaseUrl,
+    /// If so, it gives way to the URLs of a matrix or of `--set`. `--url` conflicts with them.
+    pub from_environment: bool,
+}
+
 #[derive(Clone, Default)]
 pub struct Overrides {
     /// Later ones win. A list for a key that takes one value makes that key a matrix axis.
     pub set: Vec<Override>,
     pub pools: Option<Vec<String>>,
-    pub url: Option<DatabaseUrl>,
+    pub database: Option<UrlOverride>,
     /// Fewer and shorter trials, unless `set` says otherwise.
     pub quick: bool,
 }
@@ -100,20 +124,39 @@ impl Overrides {
         self.set.iter().any(|set| set.key == key)
     }
 
-    pub(super) fn adjust(&self, scenario: &mut Scenario, params: &IndexMap<String, Value>) {
+    /// That of `--url` or `POOLBENCH_URL`.
+    pub fn url(&self) -> Option<&DatabaseUrl> {
+        self.database.as_ref().map(|database| &database.url)
+    }
+
+    pub(super) fn adjust(
+        &self,
+        scenario: &mut Scenario,
+        params: &IndexMap<String, Value>,
+    ) -> Result<(), Problem> {
         if let Some(pools) = &self.pools {
             scenario.pools.clone_from(pools);
         }
-        let backend = &mut scenario.backend;
-        if self.url.is_some() && backend.kind.is_real() {
-            backend.url.clone_from(&self.url);
+        if let Some(database) = self.database.as_ref().filter(|_| scenario.backend.kind.is_real()) {
+            let mut given = self.set.iter().map(|set| (&set.key, &set.value)).chain(params);
+            if !given.any(|(key, value)| names_database(key, value)) {
+                scenario.backend.url = Some(database.url.clone());
+            } else if !database.from_environment {
+                let message = "--url names a database too; leave one of them out";
+                return Err(Problem::new("backend.url", message));
+            }
         }
         if self.quick {
             shorten(scenario, |key| {
                 self.sets(key) || params.keys().any(|axis| path::overlap(axis, key))
             });
         }
+        Ok(())
     }
+}
+
+fn names_database(key: &str, value: &Value) -> bool {
+    key == "backend.url" || key == "backend" && value.get("url").is_some()
 }
 
 fn shorten(scenario: &mut Scenario, is_given: impl Fn(&str) -> bool) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::{Overrides, Problem, path};
-use crate::{DatabaseUrl, MAX_SCENARIO_BYTES};
+use crate::{MAX_SCENARIO_BYTES, mask_passwords};
 
 /// A fault in a scenario or its overrides. It never quotes a line, which may hold a password.
 #[derive(Debug, thiserror::Error)]
@@ -70,7 +70,7 @@ impl Source {
             Some(set) => (format!("--set {}", set.key), message),
             None => (self.place(self.offset(key)), format!("{path}: {message}")),
         };
-        SpecError { place, message: DatabaseUrl::mask(&message) }
+        SpecError { place, message: mask_passwords(&message) }
     }
 
     /// Where the key at `path` is written: in the matrix, or else as far down as it is found.

@@ -38,7 +38,8 @@ pub struct BackendSettings {
     pub kind: BackendKind,
     /// A real database. `--url` and `POOLBENCH_URL` take its place.
     pub url: Option<DatabaseUrl>,
-    /// SQL to run once on a real database, before the first trial.
+    /// SQL to run once on a real database, before the first trial. It needs `--allow-writes`.
+    /// A table named `{scratch}.NAME` goes into a new schema, which is dropped at the end.
     pub setup: Vec<String>,
     /// Set on a real database's server, for each statement.
     pub statement_timeout: Span,

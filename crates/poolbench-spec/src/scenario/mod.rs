@@ -7,6 +7,7 @@ mod measure;
 mod param;
 mod pool;
 mod request;
+mod scratch;
 mod step;
 
 use std::time::Duration;
@@ -91,6 +92,12 @@ impl Scenario {
         self.queries().flat_map(|query| &query.params).chain(vars)
     }
 
+    /// The text of each query and each `sample`.
+    pub fn request_sql(&self) -> impl Iterator<Item = &str> {
+        let samples = self.params().filter_map(Param::sample);
+        self.queries().map(|query| query.sql.as_str()).chain(samples)
+    }
+
     /// The measured window. If the scenario gives none, it is long enough for what it describes.
     pub fn duration(&self) -> Duration {
         const USUAL: Duration = Duration::from_secs(1);
@@ -141,6 +148,12 @@ impl Scenario {
 
     pub fn has_deadlines(&self) -> bool {
         self.load.deadline.is_some() || self.requests.iter().any(|kind| kind.deadline.is_some())
+    }
+
+    /// Whether a client may give up in the middle of a statement.
+    pub fn cancels_requests(&self) -> bool {
+        let is_race = |step: &Step| matches!(step, Step::FanOut(it) if it.fan == Fan::Race);
+        self.has_deadlines() || self.steps().any(is_race)
     }
 
     /// Whether a real database is reached through the fault proxy.

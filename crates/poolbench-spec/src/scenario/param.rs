@@ -73,6 +73,13 @@ pub enum Param {
     Var(String),
 }
 
+impl Param {
+    /// The query of a `sample`.
+    pub fn sample(&self) -> Option<&str> {
+        if let Self::Sample(sql) = self { Some(sql) } else { None }
+    }
+}
+
 /// The bounds of a `uniform` parameter, in the type that they share.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ValueRange {

@@ -85,7 +85,27 @@ impl Step {
         match self {
             Self::Transaction(steps) | Self::Acquire(steps) => std::slice::from_ref(steps),
             Self::FanOut(fan_out) => &fan_out.branches,
-            _ => &[],
+            Self::Query(_)
+            | Self::Hold(_)
+            | Self::Wait(_)
+            | Self::Cpu(_)
+            | Self::Yield
+            | Self::Discard
+            | Self::Barrier => &[],
+        }
+    }
+
+    pub(super) fn children_mut(&mut self) -> &mut [Vec<Step>] {
+        match self {
+            Self::Transaction(steps) | Self::Acquire(steps) => std::slice::from_mut(steps),
+            Self::FanOut(fan_out) => &mut fan_out.branches,
+            Self::Query(_)
+            | Self::Hold(_)
+            | Self::Wait(_)
+            | Self::Cpu(_)
+            | Self::Yield
+            | Self::Discard
+            | Self::Barrier => &mut [],
         }
     }
 

@@ -1,4 +1,4 @@
-use poolbench_spec::{BackendKind, Delay, Overrides, Span, Step};
+use poolbench_spec::{BackendKind, Delay, Overrides, Span, Step, UrlOverride};
 
 use crate::{EXAMPLE, plan, plan_with};
 
@@ -68,8 +68,13 @@ fn quick_shortens_all_but_a_timeline_and_what_was_set() {
 
 #[test]
 fn a_url_never_changes_the_backend() {
-    let overrides =
-        Overrides { url: "postgres://localhost/db".parse().ok(), ..Overrides::default() };
+    let overrides = Overrides {
+        database: Some(UrlOverride {
+            url: "postgres://localhost/db".parse().unwrap(),
+            from_environment: false,
+        }),
+        ..Overrides::default()
+    };
     let backend = plan_with("", &overrides).unwrap().remove(0).scenario.backend;
     assert_eq!((backend.kind, backend.url), (BackendKind::Sim, None));
 }

@@ -2,13 +2,13 @@ use std::cmp::Reverse;
 
 use clap::Args;
 use poolbench_runner::Contestant;
-use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, Point, Question, unknown_name};
+use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, Question, unknown_name};
 
-use crate::database::most_connections;
+use crate::command_line::CommandLine;
 use crate::failure::{Ending, Failure};
 use crate::options::Measuring;
+use crate::scenario_file;
 use crate::session::Session;
-use crate::{console, scenario_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,9 +19,9 @@ Examples:
 With --quick, the two checks that take half a minute are left out.";
 
 /// These trials mostly wait, and time nothing fine.
-const MOST_AT_ONCE: u64 = 24;
+const MOST_AT_ONCE: usize = 24;
 /// Real connects cost CPU time, and too many together would outlast the checks' timeouts.
-const MOST_AT_ONCE_ON_A_SERVER: u64 = 6;
+const MOST_AT_ONCE_ON_A_SERVER: usize = 6;
 /// What `--quick` leaves out. No check can be shortened and still mean the same.
 const SLOW: [Check; 2] = [Check::Shrinks, Check::SteadyMinimum];
 
@@ -46,10 +46,12 @@ fn parse(name: &str) -> Result<Check, String> {
 impl CheckPools {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
         let mut session = Session::new(self.options, contestants)?;
-        let backend = session.overrides.url.as_ref().map_or(BackendKind::Sim, DatabaseUrl::kind);
+        let backend = session.overrides.url().map_or(BackendKind::Sim, DatabaseUrl::kind);
         let quick = std::mem::take(&mut session.overrides.quick);
         session.overrides.set.insert(0, Override::new("backend.kind", backend.to_string()));
-        session.question = Question::Check { options: options_to_repeat() };
+        let bears_on_outcome = |name: &str| ["url", "set", "runner"].contains(&name);
+        session.question =
+            Question::Check { options: CommandLine::of_this_run().words(bears_on_outcome) };
 
         let mut points = Vec::new();
         for check in choose(&self.checks, backend, quick)? {
@@ -57,11 +59,10 @@ impl CheckPools {
         }
         // The short ones then run while the long ones wait.
         points.sort_by_key(|point| Reverse(point.scenario.duration()));
-        let at_once = at_once(&mut session, &points)?;
-        session.databases.trials_at_once = at_once;
-        let jobs = session.prepare(points)?;
-        let measured = session.measure(&jobs, at_once);
-        session.finish(measured)
+        let is_real = points.iter().any(|point| point.scenario.backend.kind.is_real());
+        let wanted = if is_real { MOST_AT_ONCE_ON_A_SERVER } else { MOST_AT_ONCE };
+        let at_once = session.databases()?.most_at_once(&points, wanted)?;
+        session.run(points, at_once)
     }
 }
 
@@ -81,31 +82,4 @@ fn choose(named: &[Check], backend: BackendKind, quick: bool) -> Result<Vec<Chec
         _ => named.contains(check),
     };
     Ok(Check::ALL.into_iter().filter(wanted).collect())
-}
-
-/// On a real database, as many as leave it its spare connections.
-fn at_once(session: &mut Session, points: &[Point]) -> Result<usize, Failure> {
-    let mut most = MOST_AT_ONCE.min(points.iter().map(|point| u64::from(point.trials())).sum());
-    for point in points {
-        if let Some(url) = &point.scenario.backend.url {
-            let available = u64::from(session.databases.inspect(url)?.available_connections);
-            most =
-                most.min(MOST_AT_ONCE_ON_A_SERVER).min(available / most_connections(point).max(1));
-        }
-    }
-    Ok(most.max(1) as usize)
-}
-
-/// The options of this command that bear on an outcome, with passwords masked.
-fn options_to_repeat() -> Vec<String> {
-    const KEPT: [&str; 3] = ["--url", "--set", "--runner"];
-    let (mut arguments, mut kept) = (console::arguments(), Vec::new());
-    while let Some(argument) = arguments.next() {
-        if KEPT.contains(&argument.as_str()) {
-            kept.extend([argument].into_iter().chain(arguments.next()));
-        } else if argument.split_once('=').is_some_and(|(option, _)| KEPT.contains(&option)) {
-            kept.push(argument);
-        }
-    }
-    kept.iter().map(|word| DatabaseUrl::mask(word)).collect()
 }

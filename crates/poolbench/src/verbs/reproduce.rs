@@ -1,15 +1,16 @@
 use clap::Args;
-use poolbench_runner::{Contestant, Job};
+use poolbench_runner::Contestant;
 use poolbench_spec::{
     BackendKind, Benchmark, Overrides, Point, Question, Reproduction, Source, unknown_name,
 };
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::database::Batch;
 use crate::failure::{Ending, Failure};
 use crate::options::Measuring;
 use crate::session::Session;
-use crate::{builtin, console, database};
+use crate::{builtin, console};
 
 const FOLDER: &str = "published";
 
@@ -41,21 +42,32 @@ impl Reproduce {
         let benchmarks = chosen(&self.names)?;
         let mut session = Session::new(self.options, contestants)?;
         check_pools(&session, &benchmarks)?;
-        let mut points = Vec::new();
+        let mut planned = Vec::new();
         for benchmark in &benchmarks {
+            let mut points = Vec::new();
             for scenario in benchmark.scenarios.keys() {
                 points.extend(plan(&session, benchmark, scenario)?);
             }
+            // A trial for each pool at each point, if a real database has room for that many.
+            let each = points.iter().map(|point| point.entrants.len()).sum::<usize>();
+            let wanted = if benchmark.side_by_side { each.max(1) } else { 1 };
+            let at_once = session.databases()?.most_at_once(&points, wanted)?;
+            planned.push((points, at_once));
         }
         if benchmarks.iter().any(|it| it.java) && session.options.runner.is_empty() {
             console::note("The Java pools are left out; add them with --runner scripts/jvm/run.");
         }
-        let jobs = session.prepare(points)?;
+        let batches =
+            planned.iter().map(|(points, at_once)| Batch { points, at_once: *at_once, time: None });
+        session.announce(&Vec::from_iter(batches))?;
+        let prepare = |(points, at_once)| Ok((session.prepare(points)?, at_once));
+        let prepared: Vec<_> = planned.into_iter().map(prepare).collect::<Result<_, Failure>>()?;
         let keys = session.overrides.set.iter().map(|set| set.key.clone());
         let changed = keys.filter(|key| key != "measure.rounds").collect();
-        session.question =
-            Question::Reproduce(Reproduction { benchmarks: benchmarks.clone(), changed });
-        let measured = benchmarks.iter().try_for_each(|it| measure(&mut session, it, &jobs));
+        session.question = Question::Reproduce(Reproduction { benchmarks, changed });
+        let measured = prepared
+            .iter()
+            .try_for_each(|(jobs, at_once)| session.measure(jobs, *at_once).map(drop));
         session.finish(measured)
     }
 }
@@ -127,13 +139,8 @@ fn pools_to_run(session: &Session, document: &Value) -> Vec<String> {
 /// No points, if its database or all its pools are absent.
 fn plan(session: &Session, benchmark: &Benchmark, scenario: &str) -> Result<Vec<Point>, Failure> {
     let mut document = benchmark.document(scenario, session.options.quick);
-    // This key is the benchmark's own: it takes the database and its set-up from a built-in.
-    if let Some(name) = document.as_object_mut().and_then(|keys| keys.shift_remove("backend_of")) {
-        let other = name.as_str().and_then(builtin::find).expect("the name of a built-in");
-        document["backend"] = other.source().document()["backend"].clone();
-    }
     let kind = BackendKind::deserialize(&document["backend"]["kind"]).expect("a kind of backend");
-    let url = session.overrides.url.as_ref().filter(|url| url.kind() == kind);
+    let url = session.overrides.url().filter(|url| url.kind() == kind);
     let pools = pools_to_run(session, &document);
     if pools.is_empty() || (kind.is_real() && url.is_none()) {
         return Ok(Vec::new());
@@ -145,21 +152,4 @@ fn plan(session: &Session, benchmark: &Benchmark, scenario: &str) -> Result<Vec<
     let overrides = Overrides { pools: Some(pools), quick: false, ..session.overrides.clone() };
     let source = Source::from_document(&benchmark.point_name(scenario), document);
     Ok(source.plan(&overrides, session.pools())?)
-}
-
-fn measure(session: &mut Session, benchmark: &Benchmark, all: &[Job]) -> Result<(), Failure> {
-    let is_own = |job: &&Job| job.point.name.starts_with(&benchmark.point_name(""));
-    let jobs: Vec<Job> = all.iter().filter(is_own).cloned().collect();
-    let at_once = if benchmark.side_by_side { most_at_once(&jobs) } else { 1 };
-    session.measure(&jobs, at_once).map(drop)
-}
-
-/// A trial for each pool at each point, if the real database has room for that many.
-fn most_at_once(jobs: &[Job]) -> usize {
-    let room = |job: &Job| {
-        let available = u64::from(job.point.server.as_ref()?.available_connections);
-        Some((available / database::most_connections(&job.point).max(1)) as usize)
-    };
-    let trials = jobs.iter().map(|job| job.point.entrants.len()).sum();
-    jobs.iter().filter_map(room).fold(trials, usize::min).max(1)
 }

@@ -4,8 +4,8 @@ use poolbench_spec::Point;
 
 use crate::failure::{Ending, Failure};
 use crate::options::Measuring;
+use crate::scenario_file;
 use crate::session::Session;
-use crate::{console, scenario_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +27,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
-        let mut session = Session::new(self.options, contestants)?;
+        let session = Session::new(self.options, contestants)?;
         let mut points: Vec<Point> = Vec::new();
         for name in &self.scenarios {
             let source = scenario_file::load(name)?;
@@ -39,13 +39,6 @@ impl Run {
             }
             points.extend(session.plan(&source)?);
         }
-        if session.overrides.url.is_some()
-            && points.iter().all(|point| point.scenario.backend.url.is_none())
-        {
-            console::note("The URL is not used: backend.kind is neither postgres nor mysql.");
-        }
-        let jobs = session.prepare(points)?;
-        let measured = session.measure(&jobs, 1);
-        session.finish(measured)
+        session.run(points, 1)
     }
 }

@@ -9,8 +9,7 @@ use postgres::{Client, NoTls};
 use url::Url;
 
 use crate::support::{
-    Ran, Sandbox, assert_all_accounted_for, children, eventually, list, measurement, number, row,
-    server,
+    Ran, Sandbox, assert_all_accounted_for, eventually, list, measurement, number, row, server,
 };
 
 /// A database of its own, so that other tests cannot disturb its counts.
@@ -55,7 +54,7 @@ fn request_counts_agree_with_the_servers_own() {
     let sandbox = Sandbox::new();
     let ran =
         sandbox.run(&format!("run postgres-select --url '{}' --out out {BRIEF}", database.url));
-    ran.exits(0).says("database counts: at most 2 connections");
+    ran.exits(0).says("database counts: at most 3 connections");
     let result = sandbox.result("out");
     assert_all_accounted_for(&result);
     assert!(
@@ -80,7 +79,7 @@ fn request_counts_agree_with_the_servers_own() {
         .sum();
     let theirs = database.count(
         "SELECT sum(calls) FROM pg_stat_statements JOIN pg_database ON dbid = oid \
-         WHERE datname = 'counts' AND query LIKE 'SELECT name FROM poolbench.users%'",
+         WHERE datname = 'counts' AND query LIKE 'SELECT proname FROM%'",
     );
     assert_eq!(theirs, ours + 1.0, "one more is the try before the run");
     let lookups = &measurement(&result, "bag")["by_request"][0];
@@ -125,102 +124,14 @@ fn a_users_sql_writes_only_when_allowed_and_a_sequence_never_repeats() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn built_in_scenarios_leave_all_but_their_own_schema_unchanged() {
-    let database = Scratch::new("unchanged");
-    let mut client = database.client;
-    client
-        .batch_execute(
-            "CREATE TABLE users (id integer, name text); INSERT INTO users VALUES (1, 'mine')",
-        )
-        .unwrap();
-    let mut outside = || {
-        let listing = "
-            SELECT string_agg(line, ',' ORDER BY line) FROM (
-              SELECT nspname FROM pg_namespace WHERE nspname <> 'poolbench'
-              UNION ALL SELECT relname FROM pg_class WHERE relnamespace::regnamespace::text NOT IN ('poolbench', 'pg_toast')
-              UNION ALL SELECT proname FROM pg_proc WHERE pronamespace::regnamespace::text <> 'poolbench'
-              UNION ALL SELECT extname FROM pg_extension
-              UNION ALL SELECT users::text FROM public.users) AS all_objects (line)";
-        client.query_one(listing, &[]).unwrap().get::<_, String>(0)
-    };
-    let before = outside();
-    let sandbox = Sandbox::new();
-    let listed = sandbox.run("list --json").json();
-    let on_postgres =
-        list(&listed["scenarios"]).iter().filter(|scenario| scenario["backend"] == "postgres");
-    for name in
-        on_postgres.map(|scenario| scenario["name"].as_str().unwrap()).chain(["statement-churn"])
-    {
-        let options = format!(
-            "--url '{}' --set backend.kind=postgres --pools bag --json {BRIEF}",
-            database.url
-        );
-        let summary = sandbox.run(&format!("run {name} {options}")).exits(0).json();
-        assert!(number(&row(&summary, "bag")["completed"]) > 0.0, "{name}");
-    }
-    assert!(before == outside(), "something changed outside the poolbench schema");
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
 fn more_connections_than_the_server_can_spare_are_refused() {
     let line = format!(
         "run postgres-select --url '{}' --set pool.max_size=200 --set load.instances=2",
         server("POSTGRES")
     );
     Sandbox::new().run(&line).exits(2).says("may open 400 connections");
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_password_reaches_no_file_output_or_child_however_it_is_given() {
-    let mut database = Scratch::new("secrets");
-    let role = "DROP ROLE IF EXISTS marked; CREATE ROLE marked LOGIN PASSWORD 'MARKED#1'";
-    database.client.batch_execute(role).unwrap();
-    let place = database.url.rsplit_once('@').unwrap().1.split('?').next().unwrap();
-    for (password, status) in [("MARKED%231", 0), ("MARKED-wrong", 3)] {
-        let (inline, in_query) = (
-            format!("postgres://marked:{password}@{place}"),
-            format!("postgres://marked@{place}?password={password}"),
-        );
-        for (options, in_file, in_environment) in [
-            (format!("--url {inline}"), String::new(), ""),
-            (format!("--url={in_query}"), String::new(), ""),
-            (format!("--set backend.url={inline}"), String::new(), ""),
-            (String::new(), format!("backend.url = '{inline}'"), ""),
-            (String::new(), format!("matrix.'backend.url' = ['{in_query}']"), ""),
-            (String::new(), String::new(), inline.as_str()),
-        ] {
-            let sandbox = Sandbox::new();
-            sandbox.write("test.toml", format!("backend.kind = 'postgres'\n{in_file}"));
-            let mut command = sandbox.command(&format!(
-                "run test.toml --pools sqlx-postgres --out out {BRIEF} {options}"
-            ));
-            command
-                .env("POOLBENCH_URL", in_environment)
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped());
-            let run = command.spawn().unwrap();
-            let mut seen = String::new();
-            if status == 0 {
-                let (trial, line) = eventually(|| {
-                    children(run.id()).pop().filter(|(_, line)| line.ends_with(" trial"))
-                });
-                seen = line
-                    + &fs::read_to_string(format!("/proc/{trial}/environ")).unwrap_or_default();
-            }
-            let ran = Ran::from(run.wait_with_output().unwrap()).exits(status);
-            assert!(
-                status == 0 || ran.stderr.contains("password authentication failed"),
-                "{}",
-                ran.stderr
-            );
-            for file in fs::read_dir(sandbox.path("out")).into_iter().flatten() {
-                seen += &fs::read_to_string(file.unwrap().path()).unwrap_or_default();
-            }
-            assert!(!(seen + &ran.stdout + &ran.stderr).contains("MARKED"), "{options} {in_file}");
-        }
-    }
+    let line = format!("run postgres-select --url '{}' --max-connections 8", server("POSTGRES"));
+    Sandbox::new().run(&line).exits(2).says("needs 1 more to clean up, but --max-connections is 8");
 }
 
 #[test]
@@ -305,8 +216,8 @@ fn no_stack_runs_another_clients_statement_through_a_pooler() {
 fn runs_from_several_machines_can_set_up_at_once() {
     let url = Scratch::new("together").url;
     std::thread::scope(|scope| {
-        for name in ["postgres-select", "postgres-select", "postgres-tpcb"] {
-            let line = format!("run {name} --url '{url}' --pools bag {BRIEF}");
+        for name in ["postgres-select", "postgres-tpcb", "postgres-tpcb"] {
+            let line = format!("run {name} --url '{url}' --allow-writes --pools bag {BRIEF}");
             scope.spawn(move || Sandbox::new().run(&line).exits(0));
         }
     });

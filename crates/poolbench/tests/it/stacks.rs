@@ -152,10 +152,13 @@ fn trial_without_preflight(stack: &str, url: &Url) -> Answer {
     let source = Source::parse("tls", "tls", scenario).unwrap();
     let point = source.plan(&Overrides::default(), &pools).unwrap().remove(0);
     let target = Target {
-        url: url.to_string(),
+        url: poolbench_spec::Secret::new(url.as_str()),
         proxy_port: None,
         writable: false,
         behind_pooler: false,
+        session_name: None,
+        client_check_interval: None,
+        max_sessions: None,
         parameter_types: Default::default(),
         samples: Default::default(),
     };

@@ -52,7 +52,10 @@ impl Sandbox {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.args(shlex::split(line).unwrap()).current_dir(&self.dir);
-        command.env("TMPDIR", self.dir.path()).env_remove("POOLBENCH_URL");
+        command.env("TMPDIR", self.dir.path());
+        for name in ["POOLBENCH_URL", "PGPASSWORD", "PGPASSFILE", "MYSQL_PWD"] {
+            command.env_remove(name);
+        }
         command
     }
 

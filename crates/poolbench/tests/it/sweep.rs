@@ -125,9 +125,13 @@ fn a_role_with_few_rights_sweeps_a_real_fleet_and_sees_its_locks() {
 
     let sandbox = Sandbox::new();
     let options = format!("--url '{url}' --instances 2 --sizes 1,6,50 --cores 1 --json {BRIEF}");
+    let tpcb = sandbox.run("new postgres-tpcb").stdout;
+    sandbox.write("kept.toml", tpcb.replace("{scratch}.", "poolbench."));
     let one_branch = "--set 'request.0.vars.branch.uniform=[1, 1]'";
-    let summary =
-        sandbox.run(&format!("sweep postgres-tpcb {options} {one_branch}")).exits(0).json();
+    let summary = sandbox
+        .run(&format!("sweep kept.toml --allow-writes {options} {one_branch}"))
+        .exits(0)
+        .json();
     let sizing = &summary["sizing"][0];
     assert!(sizes(&sizing["left_out"]).contains(&50), "{sizing}");
     let row =

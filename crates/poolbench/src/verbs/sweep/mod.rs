@@ -14,6 +14,7 @@ use poolbench_spec::{
 };
 
 use self::search::Search;
+use crate::database::Batch;
 use crate::failure::{Ending, Failure};
 use crate::options::Measuring;
 use crate::session::Session;
@@ -40,8 +41,8 @@ pub(crate) struct SweepSizes {
     /// A built-in scenario's name, or a TOML file [default: sizing; with a URL, postgres-select
     /// or mysql-select]
     scenario: Option<String>,
-    /// The sizes to measure, for each instance, besides those that the rules name [default:
-    /// chosen round the knee]
+    /// The sizes to measure, for each instance. Those that the rules name are added, up to the
+    /// largest of these [default: chosen around the knee]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = up_to(1, MAX_POOL_SIZE))]
     sizes: Vec<u32>,
     /// The database server's physical cores; of a managed server, half its virtual CPUs on x86
@@ -99,7 +100,7 @@ impl SweepSizes {
             fits: Vec::new(),
         };
         let mut session = Session::new(self.options, contestants)?;
-        let name = match (self.scenario, &session.overrides.url) {
+        let name = match (self.scenario, session.overrides.url()) {
             (Some(name), _) => name,
             (None, Some(url)) if !self.map => format!("{}-select", url.kind()),
             (None, _) => "sizing".into(),
@@ -149,9 +150,6 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
             bases.push(point);
         }
     }
-    if session.overrides.url.is_some() && bases.iter().all(|it| it.scenario.backend.url.is_none()) {
-        console::note("The URL is not used: backend.kind is neither postgres nor mysql.");
-    }
     Ok(bases)
 }
 
@@ -166,6 +164,13 @@ fn size(
         make_sizeable(&mut base, session.options.quick, searches.is_empty())?;
         searches.push(Search::new(session, &sweep, base, rounds_given)?);
     }
+    let outlooks: Vec<_> = searches.iter().map(Search::outlook).collect();
+    let batches = outlooks.iter().map(|(largest, time)| Batch {
+        points: std::slice::from_ref(largest),
+        at_once: 1,
+        time: Some(*time),
+    });
+    session.announce(&Vec::from_iter(batches))?;
     session.question = Question::Sweep(sweep.clone());
     searches.iter().try_for_each(|search| search.run(session))?;
 

@@ -54,7 +54,7 @@ pub(super) fn alone(base: &Point) -> Point {
 }
 
 /// Every pool at this size, and full from the start.
-fn sized(base: &Point, size: u32) -> Point {
+pub(super) fn sized(base: &Point, size: u32) -> Point {
     let mut point = base.clone();
     let entrants = point.entrants.iter_mut().map(|entrant| &mut entrant.settings);
     for settings in entrants.chain([&mut point.scenario.pool]) {

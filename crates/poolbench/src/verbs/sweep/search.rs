@@ -4,13 +4,14 @@
 use std::time::Duration;
 
 use poolbench_analysis::{Alone, Curve, Study};
+use poolbench_runner::estimate;
 use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep};
 
 use super::points::{self, Points};
 use super::sizes::{Ladder, Sizes};
+use crate::console;
 use crate::failure::Failure;
 use crate::session::Session;
-use crate::{console, database};
 
 /// The most connections that a sweep opens without being told to.
 const MOST_CHOSEN: u32 = 2_048;
@@ -21,6 +22,8 @@ const WATCH_ALONE_EVERY: Duration = Duration::from_millis(5);
 /// If the user leaves both sizes and rounds open, a short list of sizes gets more rounds.
 const TRIALS_TO_SPEND: u32 = 64;
 const MOST_ROUNDS: u32 = 10;
+/// About how many sizes the rules name, and a sweep adds around the knee.
+const ADDED_SIZES: u32 = 4;
 
 pub(super) struct Search<'a> {
     sweep: &'a Sweep,
@@ -28,8 +31,6 @@ pub(super) struct Search<'a> {
     ladder: Ladder,
     /// Those of `--sizes` that the server has room for.
     given: Sizes,
-    /// The largest size that the server has room for.
-    room: u32,
     may_add_rounds: bool,
 }
 
@@ -41,24 +42,46 @@ impl<'a> Search<'a> {
         mut base: Point,
         rounds_given: bool,
     ) -> Result<Self, Failure> {
+        let mut for_pools = session.options.max_connections;
         if base.scenario.backend.kind.is_real() {
-            base.server = Some(session.databases.inspect(database::url_of(&base)?)?);
+            let databases = session.databases()?;
+            base.server = Some(databases.inspect(&base)?.clone());
+            for_pools = Some(databases.room_for_pools(&base)?);
         }
         let instances = sweep.instances_in(&base.scenario);
-        let connections = Sweep::room_at(&base).unwrap_or(MAX_POOL_SIZE).min(MAX_POOL_SIZE);
+        let limits = [for_pools, Sweep::room_at(&base)];
+        let connections = limits.into_iter().flatten().fold(MAX_POOL_SIZE, u32::min);
         let room = connections / instances;
         let smallest = sweep.sizes.iter().copied().min().unwrap_or(1);
         if smallest > room {
             let needs = u64::from(smallest) * u64::from(instances);
             return Err(Failure::usage(format!(
-                "the smallest size needs {needs} connections, but the server has room for \
-                 {connections}; lower --sizes or --instances"
+                "the smallest size needs {needs} connections, but the server and \
+                 --max-connections leave room for {connections}; lower --sizes or --instances"
             )));
         }
-        let given = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
-        let ladder = Ladder { instances, most: room.min(MOST_CHOSEN / instances) };
+        let given: Sizes = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
+        let most = given.last().copied().unwrap_or(room.min((MOST_CHOSEN / instances).max(1)));
         let may_add_rounds = !rounds_given && sweep.sizes.is_empty();
-        Ok(Self { sweep, base, ladder, given, room, may_add_rounds })
+        Ok(Self { sweep, base, ladder: Ladder { instances, most }, given, may_add_rounds })
+    }
+
+    /// The largest point that it may measure, and about how long it takes if requests are short.
+    pub fn outlook(&self) -> (Point, Duration) {
+        let largest = points::sized(&self.base, self.ladder.most);
+        let scouted = self.first_sizes().len() as u32;
+        let loads = if self.sweep.goal.is_some() { 2 } else { 1 };
+        let mut trials = (scouted + ADDED_SIZES).min(self.ladder.most) * loads * largest.trials();
+        if self.may_add_rounds {
+            trials = trials.max(TRIALS_TO_SPEND);
+        }
+        trials += (1 + scouted) * largest.entrants.len() as u32;
+        let time = estimate([&largest]) / largest.trials() * trials;
+        (largest, time)
+    }
+
+    fn first_sizes(&self) -> Sizes {
+        if self.given.is_empty() { self.ladder.first() } else { self.given.clone() }
     }
 
     /// Stops early if no request succeeds; the report then says why.
@@ -94,8 +117,7 @@ impl<'a> Search<'a> {
 
     /// Looks at ever larger sizes until each pool's curve flattens, and gives the last curves.
     fn scout(&self, session: &mut Session, points: &Points) -> Result<Vec<Curve>, Failure> {
-        let mut next =
-            Some(if self.given.is_empty() { self.ladder.first() } else { self.given.clone() });
+        let mut next = Some(self.first_sizes());
         let (mut batch, mut curves) = (0, Vec::new());
         while let Some(sizes) = next {
             batch += 1;
@@ -116,7 +138,7 @@ impl<'a> Search<'a> {
         named: impl Iterator<Item = u32>,
         alone: Alone,
     ) -> (Sizes, Sizes) {
-        let mut sizes: Sizes = named.filter(|&size| size <= self.room).collect();
+        let mut sizes: Sizes = named.filter(|&size| size <= self.ladder.most).collect();
         if !self.given.is_empty() {
             sizes.extend(&self.given);
             return (sizes.clone(), sizes);

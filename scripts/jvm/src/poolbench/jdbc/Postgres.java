@@ -51,6 +51,8 @@ public final class Postgres {
         "jdbc:postgresql://" + parts.remove("host") + ":" + parts.remove("port") + "/" + database;
 
     Properties properties = properties(parts);
+    JsonElement name = target.get("session_name");
+    properties.put("ApplicationName", isGiven(name) ? name.getAsString() : "poolbench");
     if (!target.get("behind_pooler").getAsBoolean()) {
       properties.put("options", guards(request));
     }
@@ -105,7 +107,6 @@ public final class Postgres {
     Properties properties = new Properties();
     // With no password at all, pgjdbc would look for one in ~/.pgpass.
     properties.put("password", "");
-    properties.put("ApplicationName", "poolbench");
     // Saves a round trip after each connect.
     properties.put("assumeMinServerVersion", "12");
     // As the Rust drivers do, prepare a cached statement at its first use.
@@ -117,11 +118,19 @@ public final class Postgres {
   /** What the server enforces on every session. */
   private static String guards(JsonObject request) {
     JsonObject backend = request.getAsJsonObject("scenario").getAsJsonObject("backend");
-    long timeout =
-        NANOSECONDS.toMillis(Spans.nanos(backend.get("statement_timeout").getAsString()));
-    boolean writable = request.getAsJsonObject("target").get("writable").getAsBoolean();
+    JsonObject target = request.getAsJsonObject("target");
+    JsonElement check = target.get("client_check_interval");
     return "-c statement_timeout="
-        + timeout
-        + (writable ? "" : " -c default_transaction_read_only=on");
+        + millis(backend.get("statement_timeout"))
+        + (target.get("writable").getAsBoolean() ? "" : " -c default_transaction_read_only=on")
+        + (isGiven(check) ? " -c client_connection_check_interval=" + millis(check) : "");
+  }
+
+  private static long millis(JsonElement span) {
+    return NANOSECONDS.toMillis(Spans.nanos(span.getAsString()));
+  }
+
+  private static boolean isGiven(JsonElement field) {
+    return field != null && !field.isJsonNull();
   }
 }
