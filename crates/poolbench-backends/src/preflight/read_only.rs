@@ -127,7 +127,7 @@ impl Words {
         (0..self.0.len()).filter(|&at| READ_ONLY_SETTINGS.contains(&self.0[at].as_str())).any(
             |at| {
                 let value = self.0[at + 1..].iter().find(|&word| word != "to");
-                value.is_none_or(|value| !["on", "true", "1"].contains(&value.as_str()))
+                value.is_none_or(|value| !["on", "true"].contains(&value.as_str()))
             },
         )
     }

@@ -161,10 +161,12 @@ fn writes_that_read_only_mode_misses_are_refused_whatever_value_is_drawn() {
     let (any, on_off) =
         (", params = [{ uniform = [1, 99] }]", ", params = [{ list = ['on', 'off'] }]");
     let names = ", params = [{ list = ['app.tenant', 'default_transaction_read_only'] }]";
+    let sampled = r#", params = [{ sample = "VALUES ('on'), ('off')" }]"#;
     let on_postgres = [
         ("SELECT set_config('default_transaction_read_only', $1, false)", on_off),
         ("SELECT set_config('default_transaction_' || 'read_only', $1, false)", on_off),
         ("SELECT set_config($1, 'off', false)", names),
+        ("SELECT set_config('default_transaction_read_only', $1, false)", sampled),
         ("SELECT lift($1)", any),
         ("SELECT lo_create(0)", ""),
         ("SELECT CASE WHEN $1 = 7 THEN lo_from_bytea(0, 'x') END", any),
