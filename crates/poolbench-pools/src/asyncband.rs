@@ -10,11 +10,13 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::Style;
 
 use crate::manager::Manager;
-use crate::setup::{Builder, choice, idle_order, idle_order_kind, required_size, within};
+use crate::setup::{
+    Builder, choice, idle_order, idle_order_kind, outer_timeout, required_size, with_timeout,
+};
 
 pub struct Asyncband<B: Backend> {
     pool: Arc<bounded::Pool<Manager<B>>>,
-    /// asyncband has no timers: its manual has the caller put the runtime's round `get`.
+    /// asyncband has no timers: its manual has the caller put the runtime's around `get`.
     timeout: Option<Duration>,
 }
 
@@ -36,12 +38,12 @@ impl<B: Backend> Pool for Asyncband<B> {
             .given(order, PoolConfig::with_queue_strategy)
             .given(if_cancelled, PoolConfig::with_recycle_cancelled_strategy);
         let pool = bounded::Pool::new(config, Manager::validating(backend, settings));
-        Ok(Self { pool, timeout: settings.acquire_timeout() })
+        Ok(Self { pool, timeout: outer_timeout(settings) })
     }
 
     #[inline]
     async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        within(self.timeout, self.pool.get()).await.map(Guard)
+        with_timeout!(self.timeout, self.pool.get()).map(Guard).map_err(AcquireError::Connect)
     }
 }
 

@@ -1,5 +1,7 @@
 //! deadpool.
 
+use std::time::Duration;
+
 use deadpool::Runtime;
 use deadpool::managed::{self, Metrics, Object, PoolBuilder, PoolError, QueueMode, RecycleResult};
 use poolbench_backends::{Backend, DbError};
@@ -7,9 +9,14 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::{NativeKind, Style};
 
 use crate::manager::Manager;
-use crate::setup::{Builder, idle_order, idle_order_kind, note_duration};
+use crate::setup::{
+    Builder, idle_order, idle_order_kind, note_duration, outer_timeout, with_timeout,
+};
 
-pub struct Deadpool<B: Backend>(managed::Pool<Manager<B>>);
+pub struct Deadpool<B: Backend> {
+    pool: managed::Pool<Manager<B>>,
+    timeout: Option<Duration>,
+}
 
 impl<B: Backend> Pool for Deadpool<B> {
     type Backend = B;
@@ -19,13 +26,15 @@ impl<B: Backend> Pool for Deadpool<B> {
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
         let manager = Manager::validating(backend, settings);
-        let pings = manager.pings();
-        build(managed::Pool::builder(manager), pings, settings).map(Self)
+        Ok(Self {
+            pool: build(managed::Pool::builder(manager), settings)?,
+            timeout: outer_timeout(settings),
+        })
     }
 
     #[inline]
     async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.get().await.map(Guard).map_err(acquire_error)
+        with_timeout!(self.timeout, self.pool.get()).map(Guard).map_err(acquire_error)
     }
 }
 
@@ -46,30 +55,27 @@ impl<B: Backend> managed::Manager for Manager<B> {
 pub fn declare_natives(contestant: Contestant) -> Contestant {
     contestant
         .native("queue_mode", idle_order_kind())
+        .native("wait_timeout", NativeKind::Duration)
         .native("recycle_timeout", NativeKind::Duration)
 }
 
-/// deadpool times the wait for a slot, the connect and the recycling apart. Each gets the whole
-/// acquire timeout; but recycling is timed only if it `pings`, since a timer costs every borrow.
+/// deadpool's own timeouts are for one phase each, and add up. So `acquire_timeout` is left for the
+/// caller to put around `get`, as for asyncband.
 pub fn build<M: managed::Manager>(
     builder: PoolBuilder<M>,
-    pings: bool,
     settings: &mut Settings,
 ) -> Result<managed::Pool<M>, BuildError> {
-    let wait = settings.acquire_timeout();
     let order = idle_order(settings, "queue_mode", QueueMode::Fifo, QueueMode::Lifo);
     let pool = builder
         .runtime(Runtime::Tokio1)
         .given(settings.max_size(), |builder, size| builder.max_size(size as usize))
-        .wait_timeout(wait)
-        .create_timeout(settings.connect_timeout().or(wait))
-        .recycle_timeout(settings.native_duration("recycle_timeout").or(wait.filter(|_| pings)))
+        .wait_timeout(settings.native_duration("wait_timeout"))
+        .create_timeout(settings.connect_timeout())
+        .recycle_timeout(settings.native_duration("recycle_timeout"))
         .given(order, PoolBuilder::queue_mode)
         .build()?;
     settings.note("max_size", pool.status().max_size);
-    note_duration(settings, "acquire_timeout", pool.timeouts().wait);
     note_duration(settings, "connect_timeout", pool.timeouts().create);
-    note_duration(settings, "recycle_timeout", pool.timeouts().recycle);
     Ok(pool)
 }
 

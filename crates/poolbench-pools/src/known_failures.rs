@@ -12,19 +12,14 @@ const PINGS_UNTIMED: &str = "`get` pings on the caller's thread, and nothing tim
 /// A stack also fails for its pool's reasons.
 const CAUSES: &[(&str, Check, &str)] = &[
     (
-        "deadpool",
-        Check::SilentTimeout,
-        "By design, it times the wait, each recycle and the connect apart, so they add up.",
-    ),
-    (
         "deadpool-postgres",
         Check::OpenTransaction,
-        "Only a `Transaction` is rolled back; no `RecyclingMethod` undoes a plain BEGIN.",
+        "Only a `Transaction` is rolled back. `RecyclingMethod::Custom` can undo a plain BEGIN, at a round trip for each borrow.",
     ),
     (
         "deadpool-postgres",
         Check::SessionSettings,
-        "By design, only `RecyclingMethod::Clean` resets a session, at a round trip for each borrow.",
+        "By design, only `RecyclingMethod::Clean` or `Custom` resets a session, at a round trip for each borrow.",
     ),
     (
         "deadpool-postgres",

@@ -25,10 +25,6 @@ impl<B: Backend> Manager<B> {
         Self { backend, validate }
     }
 
-    pub fn pings(&self) -> bool {
-        self.validate != Validate::Never
-    }
-
     /// For a hook that may wait. The clock behind `idle` is read only if it matters.
     #[inline]
     pub async fn recycle(
@@ -38,7 +34,7 @@ impl<B: Backend> Manager<B> {
     ) -> Result<(), DbError> {
         match connection.condition() {
             Condition::Clean if !is_due(self.validate, idle) => Ok(()),
-            _ => mend_or_ping(connection).await,
+            _ => reset_or_ping(connection).await,
         }
     }
 }
@@ -54,7 +50,7 @@ pub fn is_due(validate: Validate, idle: impl FnOnce() -> Duration) -> bool {
 
 /// One round trip, after which the connection is known to be alive and clean.
 #[inline]
-pub async fn mend_or_ping(connection: &mut impl Connection) -> Result<(), DbError> {
+pub async fn reset_or_ping(connection: &mut impl Connection) -> Result<(), DbError> {
     match connection.condition() {
         Condition::Clean => connection.ping().await,
         Condition::Dirty => connection.reset().await,

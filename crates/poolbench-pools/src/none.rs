@@ -6,7 +6,7 @@ use poolbench_backends::Backend;
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
 use poolbench_spec::Style;
 
-use crate::setup::within;
+use crate::setup::with_timeout;
 
 pub struct NoPool<B> {
     backend: B,
@@ -25,6 +25,6 @@ impl<B: Backend> Pool for NoPool<B> {
     }
 
     async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        within(self.timeout, self.backend.connect()).await
+        with_timeout!(self.timeout, self.backend.connect()).map_err(AcquireError::Connect)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use poolbench_backends::DbError;
 use poolbench_runner::{AcquireError, Settings};
 use poolbench_spec::{NativeKind, PoolSettings, Span};
+use tokio::time::error::Elapsed;
 
 pub trait Builder: Sized {
     /// Applies a setting if it was given, and otherwise leaves the builder as shipped.
@@ -44,17 +44,31 @@ pub fn required_size(settings: &mut Settings) -> usize {
     size as usize
 }
 
-/// For a contestant that has no timeout of its own.
-#[inline]
-pub async fn within<T>(
-    timeout: Option<Duration>,
-    acquire: impl Future<Output = Result<T, DbError>>,
-) -> Result<T, AcquireError> {
-    let outcome = match timeout {
-        Some(timeout) => tokio::time::timeout(timeout, acquire).await,
-        None => Ok(acquire.await),
+/// For [`with_timeout`].
+pub fn outer_timeout(settings: &mut Settings) -> Option<Duration> {
+    let timeout = settings.acquire_timeout();
+    note_duration(settings, "acquire_timeout", timeout);
+    timeout
+}
+
+/// Awaits `$get` under the runtime's timeout, as the manuals of pools with none of their own show.
+/// It is a macro because a future that is passed to a function is copied, at a cost that shows.
+macro_rules! with_timeout {
+    ($timeout:expr, $get:expr) => {
+        match $timeout {
+            None => $get.await,
+            Some(timeout) => match tokio::time::timeout(timeout, $get).await {
+                Ok(got) => got,
+                Err(elapsed) => return Err($crate::setup::timed_out(elapsed)),
+            },
+        }
     };
-    outcome.map_err(|late| AcquireError::Timeout(late.to_string()))?.map_err(AcquireError::Connect)
+}
+pub(crate) use with_timeout;
+
+#[cold]
+pub fn timed_out(elapsed: Elapsed) -> AcquireError {
+    AcquireError::Timeout(elapsed.to_string())
 }
 
 /// Waits for as long as a pool is opening its minimum. Pools' own ways to wait give up at the

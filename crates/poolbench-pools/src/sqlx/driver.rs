@@ -13,7 +13,7 @@ use sqlx::{ConnectOptions, Connection, Database, Error, Transaction};
 use sqlx_core::Url;
 
 use super::unused::{NoType, Unused, unsupported};
-use crate::manager::mend_or_ping;
+use crate::manager::reset_or_ping;
 
 pub struct Driver<B>(PhantomData<B>);
 
@@ -57,7 +57,7 @@ impl<B: Backend> Connection for Wrapped<B> {
     /// sqlx's own drivers send a pending rollback with the ping, in one round trip.
     #[inline]
     async fn ping(&mut self) -> Result<(), Error> {
-        mend_or_ping(&mut self.0).await.map_err(sqlx_error)
+        reset_or_ping(&mut self.0).await.map_err(sqlx_error)
     }
 
     async fn begin(&mut self) -> Result<Transaction<'_, Driver<B>>, Error> {

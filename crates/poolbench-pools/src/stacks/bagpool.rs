@@ -9,7 +9,7 @@ use poolbench_spec::{NativeKind, Prepare, Scalar, Style};
 use tokio_postgres::Error;
 use tokio_postgres::types::ToSql;
 
-use super::endpoint;
+use super::{endpoint, statement_cache};
 use crate::bag::{acquire_error, build};
 use crate::setup::Builder;
 
@@ -23,10 +23,9 @@ impl Pool for BagpoolPostgres {
 
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let endpoint = endpoint(&database)?.clone();
-        let capacity = settings.asked().statement_cache.map(|capacity| capacity as usize);
         let always = settings.native("reset_always").filter(|&always: &bool| always);
         let manager = PostgresManager::new(endpoint.config, endpoint.tls)
-            .given(capacity, PostgresManager::statement_cache)
+            .statement_cache(statement_cache(settings) as usize)
             .given(always.and(Some(Reset::Always)), PostgresManager::reset);
         build(Counting { manager, database }, settings).map(Self)
     }

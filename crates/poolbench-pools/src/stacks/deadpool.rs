@@ -1,6 +1,7 @@
 //! deadpool-postgres.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use deadpool_postgres::{
     Connect, Hook, Manager, ManagerConfig, Object, RecyclingMethod, StatementCache,
@@ -13,13 +14,14 @@ use poolbench_spec::{Prepare, Scalar, Style};
 use tokio::task::JoinHandle;
 use tokio_postgres::{Client, Config, Error};
 
-use super::endpoint;
 use super::session::{Scope, Statements};
+use super::{endpoint, statement_cache};
 use crate::deadpool::{acquire_error, build};
-use crate::setup::choice;
+use crate::setup::{choice, outer_timeout, with_timeout};
 
 pub struct DeadpoolPostgres {
     pool: deadpool_postgres::Pool,
+    timeout: Option<Duration>,
     caches: bool,
 }
 
@@ -34,7 +36,7 @@ impl Pool for DeadpoolPostgres {
         let recycling_method = recycling_method(settings);
         let pings = recycling_method.query().is_some();
         settings.note("validate", if pings { "always" } else { "never" });
-        let caches = settings.asked().statement_cache != Some(0);
+        let caches = statement_cache(settings) > 0;
         if caches {
             settings.decline_statement_cache();
             settings.note("statement_cache", "unbounded");
@@ -46,11 +48,11 @@ impl Pool for DeadpoolPostgres {
                 database.meter().count_connect();
                 Ok(())
             }));
-        Ok(Self { pool: build(builder, pings, settings)?, caches })
+        Ok(Self { pool: build(builder, settings)?, timeout: outer_timeout(settings), caches })
     }
 
     async fn acquire(&'static self) -> Result<Lease, AcquireError> {
-        let object = self.pool.get().await.map_err(acquire_error)?;
+        let object = with_timeout!(self.timeout, self.pool.get()).map_err(acquire_error)?;
         Ok(Lease { object: Some(object), caches: self.caches, discarded: false })
     }
 
@@ -78,13 +80,18 @@ impl Connect for Connector {
 
 pub fn declare_natives(contestant: Contestant) -> Contestant {
     crate::deadpool::declare_natives(contestant)
-        .native("recycling_method", choice(&["fast", "verified", "clean"]))
+        .native("recycling_method", choice(&["fast", "verified", "clean", "custom"]))
 }
 
 fn recycling_method(settings: &mut Settings) -> RecyclingMethod {
     let always = settings.validate_always();
     match (settings.native::<String>("recycling_method").as_deref(), always) {
         (Some("clean"), _) => RecyclingMethod::Clean,
+        // `ROLLBACK` alone would put a warning in the server's log at each borrow.
+        (Some("custom"), _) => {
+            let clean = RecyclingMethod::Clean.query().unwrap_or_default();
+            RecyclingMethod::Custom(format!("BEGIN; ROLLBACK; {clean}"))
+        }
         (Some("verified"), _) | (None, Some(true)) => RecyclingMethod::Verified,
         (Some(_), _) | (None, Some(false)) => RecyclingMethod::Fast,
         (None, None) => RecyclingMethod::default(),

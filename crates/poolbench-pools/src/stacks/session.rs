@@ -6,6 +6,8 @@ use poolbench_runner::Settings;
 use poolbench_spec::Scalar;
 use tokio_postgres::{Client, GenericClient};
 
+use super::statement_cache;
+
 /// Runs a statement through a stack's statement cache.
 pub trait Statements: Send {
     fn execute(
@@ -71,9 +73,7 @@ pub struct Caching<M> {
 impl<M> Caching<M> {
     /// As shipped there is no cache, and the driver prepares each statement every time.
     pub fn new(manager: M, database: &Database, settings: &mut Settings) -> Self {
-        let capacity = settings.asked().statement_cache.unwrap_or(0);
-        settings.note("statement_cache", capacity);
-        Self { manager, database: database.clone(), capacity }
+        Self { manager, database: database.clone(), capacity: statement_cache(settings) }
     }
 
     pub fn connected<C>(&self, client: C) -> Cached<C> {

@@ -19,6 +19,9 @@ use super::endpoint;
 use crate::setup::Builder;
 use crate::sqlx::{acquire_error, build, db_error};
 
+/// `PgConnectOptions` does not tell it.
+const SHIPPED_STATEMENT_CACHE: usize = 100;
+
 pub struct SqlxPostgres {
     pool: PgPool,
     route: Route,
@@ -40,6 +43,7 @@ impl Pool for SqlxPostgres {
     async fn build(database: Database, settings: &mut Settings) -> Result<Self, BuildError> {
         let capacity = settings.asked().statement_cache.map(|capacity| capacity as usize);
         let endpoint = endpoint(&database)?;
+        settings.note("statement_cache", capacity.unwrap_or(SHIPPED_STATEMENT_CACHE));
         let route = Route { caches: capacity != Some(0), behind_pooler: endpoint.behind_pooler };
         if route.behind_pooler {
             settings.note("uncached_statements", "each in a transaction, because of the pooler");

@@ -7,8 +7,6 @@ use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand_distr::Exp1;
 
-use super::stage::share;
-
 /// A stretch of time in which the rate changes evenly.
 struct Segment {
     ends: f64,
@@ -81,7 +79,7 @@ pub(super) fn schedule(
     let mut bursts = load.bursts.clone();
     bursts.sort_by_key(|burst| burst.at);
     let bursts = bursts.into_iter().flat_map(move |burst| {
-        let requests = share(burst.requests, instance, load.instances);
+        let requests = load.share_of(instance, burst.requests);
         std::iter::repeat_n(burst.at.0.as_secs_f64(), requests as usize)
     });
     let mut bursts = bursts.peekable();

@@ -1,6 +1,6 @@
 //! One borrow of a connection, with its wait and its time in use on record.
 
-use super::perform::Context;
+use super::context::Context;
 use super::stage::Stage;
 use crate::AcquireError;
 use crate::record::{ClientState, Failed, Nanos};

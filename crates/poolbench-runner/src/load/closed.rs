@@ -6,7 +6,8 @@ use poolbench_spec::MAX_REQUEST_KINDS;
 use rand::RngExt;
 
 use super::borrow::Held;
-use super::perform::{Context, Outcome, perform};
+use super::context::{Context, Outcome};
+use super::perform::perform;
 use super::request;
 use super::stage::{Phase, Stage};
 use crate::Pool;

@@ -12,7 +12,7 @@ use tokio::runtime::Runtime;
 /// Small enough for ten thousand threads, and ample for a driver with TLS.
 const STACK_BYTES: usize = 1 << 20;
 
-pub(super) type Work = BoxFuture<'static, ()>;
+pub(crate) type Work = BoxFuture<'static, ()>;
 
 pub(crate) enum Executor {
     Tasks(Runtime),

@@ -2,13 +2,18 @@
 //!
 //! There is one set of loops, written as futures. A blocking pool's clients are threads that
 //! each drive one such future.
+//!
+//! Each of these uses only those after it: `loops`; `closed` and `open`; `request`; `perform`;
+//! `fan_out` and `borrow`; `context`; `stage`; and the rest.
 
 mod arrivals;
 mod borrow;
 mod closed;
+mod context;
 mod erased;
 mod executor;
 mod fan_out;
+mod loops;
 mod mix;
 mod open;
 mod perform;
@@ -16,16 +21,8 @@ mod program;
 mod request;
 mod stage;
 mod values;
+mod workers;
 
-pub(crate) use erased::{AnyPool, Loops};
 pub(crate) use executor::Executor;
+pub(crate) use loops::{Loops, LoopsOf, spawn};
 pub(crate) use stage::{Phase, Stage};
-
-/// Starts the clients, which wait for [`Stage::begin`].
-pub(crate) fn spawn(stage: &'static Stage) -> std::io::Result<()> {
-    if stage.scenario.load.is_open() {
-        return open::spawn(stage);
-    }
-    let mut clients = 0..stage.records.clients.len();
-    clients.try_for_each(|index| stage.executor.spawn(stage.pool.client(stage, index)))
-}

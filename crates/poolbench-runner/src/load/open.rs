@@ -11,9 +11,9 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use super::arrivals::schedule;
+use super::context::Context;
 use super::executor::{Work, spawn_thread};
 use super::mix::Kind;
-use super::perform::Context;
 use super::request;
 use super::stage::{Phase, Stage};
 use crate::Pool;
@@ -56,7 +56,10 @@ pub(super) async fn serve<P: Pool>(pool: &'static P, arrival: Arrival) {
     backlog.returns.send(place).expect("room for every place");
 }
 
-pub(super) fn spawn(stage: &'static Stage) -> io::Result<()> {
+pub(super) fn spawn(
+    stage: &'static Stage,
+    serve: impl Fn(Arrival) -> Work + Send + 'static,
+) -> io::Result<()> {
     let style = stage.executor.style();
     let (returns, free_places) = crossbeam_channel::bounded(stage.records.clients.len());
     stage
@@ -73,14 +76,14 @@ pub(super) fn spawn(stage: &'static Stage) -> io::Result<()> {
         stage.executor.spawn_workers(stage.scenario.load.request_threads as usize, &queued)?;
     }
     spawn_thread(move || {
-        generate(backlog, |request| match style {
-            Style::Tasks => stage.executor.spawn(request).expect("a task always spawns"),
-            Style::Threads => queue.send(request).expect("the request threads never stop"),
+        generate(backlog, |arrival| match style {
+            Style::Tasks => stage.executor.spawn(serve(arrival)).expect("a task always spawns"),
+            Style::Threads => queue.send(serve(arrival)).expect("the request threads never stop"),
         });
     })
 }
 
-fn generate(backlog: &'static Backlog, start: impl Fn(Work)) {
+fn generate(backlog: &'static Backlog, start: impl Fn(Arrival)) {
     let stage = backlog.stage;
     pollster::block_on(stage.until_begun());
     let (scenario, window) = (&stage.scenario, stage.window());
@@ -105,7 +108,7 @@ fn generate(backlog: &'static Backlog, start: impl Fn(Work)) {
             if shows_lag && !backlog.lags_until_start {
                 backlog.note_lag(planned);
             }
-            start(stage.pool.serve(Arrival { backlog, place, kind, planned, shows_lag, rng }));
+            start(Arrival { backlog, place, kind, planned, shows_lag, rng });
         }
     }
     stage.generated_until.store(Nanos::MAX, Ordering::Release);

@@ -4,43 +4,16 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use poolbench_backends::{DbError, DynSession, Session, TransactionBody};
-use poolbench_spec::Scalar;
-use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::borrow::{Held, borrow};
+use super::context::{Context, Outcome};
 use super::erased::Erased;
 use super::fan_out::fan_out;
 use super::program::{Aside, Op, Program};
-use super::stage::Stage;
 use crate::AcquireError;
-use crate::record::{ClientState, Failed};
-
-/// Boxed, so that the usual answer fits in a register.
-pub(super) type Outcome = Result<(), Box<Failed>>;
-
-/// What a client or a branch carries from step to step.
-pub(super) struct Context {
-    pub stage: &'static Stage,
-    pub client: &'static ClientState,
-    pub timed: bool,
-    pub rng: SmallRng,
-    pub vars: Vec<Scalar>,
-    pub rows: u64,
-    values: Vec<Scalar>,
-}
-
-impl Context {
-    pub fn new(stage: &'static Stage, client: &'static ClientState, rng: SmallRng) -> Self {
-        Self { stage, client, timed: true, rng, vars: Vec::new(), rows: 0, values: Vec::new() }
-    }
-
-    pub fn branch(&mut self) -> Self {
-        let rng = SmallRng::from_rng(&mut self.rng);
-        Self { vars: self.vars.clone(), ..Self::new(self.stage, self.client, rng) }
-    }
-}
+use crate::record::Failed;
 
 /// Borrows into `held`, unless that has a connection already, and leaves the return to the caller.
 #[inline]
@@ -62,12 +35,9 @@ pub(super) async fn perform<L: Session, F: Future<Output = Result<L, AcquireErro
 }
 
 /// Runs a branch or a nested acquire, on a connection of its own.
-pub(super) fn nested<'a>(
-    program: &'static Program,
-    context: &'a mut Context,
-) -> BoxFuture<'a, Outcome> {
+fn nested<'a>(program: &'static Program, context: &'a mut Context) -> BoxFuture<'a, Outcome> {
     let pool = context.stage.pool;
-    Box::pin(async move { perform(program, || pool.acquire(), &mut None, context).await })
+    Box::pin(async move { perform(program, || pool.acquire_boxed(), &mut None, context).await })
 }
 
 #[inline]
@@ -108,7 +78,7 @@ async fn aside(step: &'static Aside, context: &mut Context) -> Outcome {
         Aside::Barrier => _ = Box::pin(stage.barrier.wait()).await,
         Aside::Acquire(program) => nested(program, context).await?,
         Aside::FanOut { fan, branches, repeat } => {
-            Box::pin(fan_out(*fan, branches, *repeat, context)).await?;
+            Box::pin(fan_out(*fan, branches, *repeat, nested, context)).await?;
         }
     }
     Ok(())

@@ -3,8 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use super::borrow::Held;
+use super::context::{Context, Outcome};
 use super::mix::Kind;
-use super::perform::{Context, Outcome, perform};
+use super::perform::perform;
 use super::stage::Stage;
 use crate::Pool;
 use crate::record::{ClientState, Ended, Failed, Nanos};

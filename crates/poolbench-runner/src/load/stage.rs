@@ -12,11 +12,10 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use tokio::sync::{Barrier, SetOnce};
 
-use super::Executor;
 use super::erased::AnyPool;
-use super::executor::or_cores;
-use super::fan_out::Workers;
+use super::executor::{Executor, or_cores};
 use super::mix::Mix;
+use super::workers::Workers;
 use crate::record::{Clock, Nanos, Records, Window};
 
 /// The conductor's signal to the clients. It is a plain flag, since a pool that hogs the
@@ -66,7 +65,7 @@ impl Stage {
         let scenario = request.scenario.clone();
         let load = &scenario.load;
         let places = load.closed_clients().unwrap_or(load.backlog);
-        let clients = share(places, request.instance, load.instances) as usize;
+        let clients = load.share_of(request.instance, places) as usize;
         Ok(Self {
             clock: Clock::new(),
             records: Records::new(&scenario, clients),
@@ -152,9 +151,4 @@ impl Stage {
             poolbench_backends::now(delay::sleep_until(Style::Threads, self.clock.instant(time)));
         }
     }
-}
-
-/// One instance's part of `total`.
-pub(super) fn share(total: u32, instance: u32, instances: u32) -> u32 {
-    total / instances + u32::from(instance < total % instances)
 }

@@ -15,7 +15,7 @@ pub(crate) use verdict::patience;
 
 use self::conduct::Conductor;
 use self::process::Parent;
-use crate::load::{self, AnyPool, Executor, Loops, Stage};
+use crate::load::{self, Executor, Loops, LoopsOf, Stage};
 use crate::{BuildError, Pool, Settings};
 
 /// Runs a trial of one pool on one type of backend.
@@ -52,12 +52,12 @@ fn database(request: &TrialRequest, executor: &Executor) -> Result<Database, DbE
     executor.block_on(async { Database::new(request, executor.style()) })
 }
 
-type Built = Result<(&'static dyn AnyPool, Settings), BuildError>;
+type Built = Result<(&'static dyn Loops, Settings), BuildError>;
 
 async fn build<P: Pool, const NULL: bool>(backend: P::Backend, request: &TrialRequest) -> Built {
     let mut settings = Settings::new(&request.entrant);
     let pool = P::build(backend, &mut settings).await?;
-    Ok((leak(Loops::<P, NULL>(pool)), settings))
+    Ok((leak(LoopsOf::<P, NULL>(pool)), settings))
 }
 
 fn run(
@@ -72,25 +72,28 @@ fn run(
         return Ok(Answer::failed(Status::Unsupported, reason));
     }
     let built = executor.block_on(build);
-    let (pool, settings) = built.map_err(|error| format!("{NOT_BUILT}: {error}"))?;
+    let (loops, settings) = built.map_err(|error| format!("{NOT_BUILT}: {error}"))?;
+    let pool = loops.pool();
     let (settings, unsupported_settings) = settings.finish();
 
-    let open = || pool.open_connections().unwrap_or_else(|| meter.open());
+    let open = || pool.own_open_connections().unwrap_or_else(|| meter.open());
     // What has no maximum size keeps no connections, and so cannot be filled.
     let keeps_connections = !unsupported_settings.iter().any(|key| key == "max_size");
     let minimum = request.entrant.settings.min_idle.unwrap_or(0);
     if keeps_connections && open() < minimum.into() {
         // A failure here will happen again in the window, where it is counted.
-        executor.block_on(async { drop(try_join_all((0..minimum).map(|_| pool.acquire())).await) });
+        executor.block_on(async {
+            drop(try_join_all((0..minimum).map(|_| pool.acquire_boxed())).await)
+        });
     }
 
     let started = Stage::new(request, executor, pool).map(leak).and_then(|stage| {
-        load::spawn(stage)?;
+        load::spawn(loops, stage)?;
         Ok(stage)
     });
     let stage = started.map_err(|error| format!("the clients could not be started: {error}"))?;
     parent.wait_for_go();
-    let own_driver = pool.open_connections().is_some();
+    let own_driver = pool.own_open_connections().is_some();
     let conductor =
         Conductor { stage, meter, open: &open, own_driver, patience: patience(request) };
     let (measurement, stuck) = conductor.conduct(open_window);

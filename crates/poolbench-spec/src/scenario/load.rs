@@ -70,6 +70,11 @@ impl Load {
         self.rate.is_some() || !self.phases.is_empty() || !self.bursts.is_empty()
     }
 
+    /// One instance's part of `total`.
+    pub fn share_of(&self, instance: u32, total: u32) -> u32 {
+        total / self.instances + u32::from(instance < total % self.instances)
+    }
+
     /// The clients of a closed loop, over all instances.
     pub fn closed_clients(&self) -> Option<u32> {
         (!self.is_open()).then(|| self.clients.unwrap_or(Self::DEFAULT_CLIENTS))
