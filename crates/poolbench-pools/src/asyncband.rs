@@ -9,7 +9,7 @@ use poolbench_backends::{Backend, DbError};
 use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
 use poolbench_spec::Style;
 
-use crate::manager::Manager;
+use crate::manager::{Manager, reset_or_ping};
 use crate::setup::{
     Builder, choice, idle_order, idle_order_kind, outer_timeout, required_size, with_timeout,
 };
@@ -61,7 +61,10 @@ impl<B: Backend> ManageObject for Manager<B> {
         connection: &mut B::Connection,
         status: &ObjectStatus,
     ) -> Result<(), DbError> {
-        self.recycle(connection, || status.last_used().elapsed()).await
+        if self.needs_round_trip(connection, || status.last_used().elapsed()) {
+            reset_or_ping(connection).await?;
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use poolbench_backends::{Backend, DbError};
 use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
 use poolbench_spec::{NativeKind, Style};
 
-use crate::manager::Manager;
+use crate::manager::{Manager, reset_or_ping};
 use crate::setup::{
     Builder, idle_order, idle_order_kind, note_duration, outer_timeout, with_timeout,
 };
@@ -48,7 +48,10 @@ impl<B: Backend> managed::Manager for Manager<B> {
 
     #[inline]
     async fn recycle(&self, conn: &mut B::Connection, metrics: &Metrics) -> RecycleResult<DbError> {
-        Ok(Manager::recycle(self, conn, || metrics.last_used()).await?)
+        if self.needs_round_trip(conn, || metrics.last_used()) {
+            reset_or_ping(conn).await?;
+        }
+        Ok(())
     }
 }
 

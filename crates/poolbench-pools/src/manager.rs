@@ -25,17 +25,15 @@ impl<B: Backend> Manager<B> {
         Self { backend, validate }
     }
 
-    /// For a hook that may wait. The clock behind `idle` is read only if it matters.
+    /// Whether a hook that may wait must [`reset_or_ping`]. It is no future, since each nested one
+    /// slows a fast pool. The clock behind `idle` is read only if it matters.
     #[inline]
-    pub async fn recycle(
+    pub fn needs_round_trip(
         &self,
-        connection: &mut B::Connection,
+        connection: &B::Connection,
         idle: impl FnOnce() -> Duration,
-    ) -> Result<(), DbError> {
-        match connection.condition() {
-            Condition::Clean if !is_due(self.validate, idle) => Ok(()),
-            _ => reset_or_ping(connection).await,
-        }
+    ) -> bool {
+        !is_reusable(connection) || is_due(self.validate, idle)
     }
 }
 
@@ -53,7 +51,8 @@ pub fn is_due(validate: Validate, idle: impl FnOnce() -> Duration) -> bool {
 pub async fn reset_or_ping(connection: &mut impl Connection) -> Result<(), DbError> {
     match connection.condition() {
         Condition::Clean => connection.ping().await,
-        Condition::Dirty => connection.reset().await,
+        // Rare, and its future would enlarge that of every borrow.
+        Condition::Dirty => Box::pin(connection.reset()).await,
         Condition::Broken => Err(DbError::Lost("the connection is broken".into())),
     }
 }
