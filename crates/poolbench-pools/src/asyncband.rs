@@ -11,7 +11,8 @@ use poolbench_spec::Style;
 
 use crate::manager::{Manager, reset_or_ping};
 use crate::setup::{
-    Builder, choice, idle_order, idle_order_kind, outer_timeout, required_size, with_timeout,
+    Builder, choice, idle_order, idle_order_kind, inlined, outer_timeout, required_size,
+    with_timeout,
 };
 
 pub struct Asyncband<B: Backend> {
@@ -42,8 +43,15 @@ impl<B: Backend> Pool for Asyncband<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        with_timeout!(self.timeout, self.pool.get()).map(Guard).map_err(AcquireError::Connect)
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                with_timeout!(self.timeout, self.pool.get())
+                    .map(Guard)
+                    .map_err(AcquireError::Connect)
+            },
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::{NativeKind, Span, Style, Validate};
 
 use crate::manager::Manager;
-use crate::setup::{Builder, note_duration, wait_for_fill};
+use crate::setup::{Builder, inlined, note_duration, wait_for_fill};
 
 pub struct Bag<B: Backend>(bagpool::Pool<Manager<B>>);
 
@@ -24,8 +24,13 @@ impl<B: Backend> Pool for Bag<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.get().await.map(Guard).map_err(|error| acquire_error(error, DbError::clone))
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                self.0.get().await.map(Guard).map_err(|error| acquire_error(error, DbError::clone))
+            },
+        )
     }
 }
 
@@ -74,9 +79,15 @@ impl<B: Backend> Pool for BlockingBag<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        let pooled = self.0.get_blocking().map_err(|error| acquire_error(error, DbError::clone))?;
-        Ok(Guard(Unwrapped(pooled)))
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                let pooled =
+                    self.0.get_blocking().map_err(|error| acquire_error(error, DbError::clone))?;
+                Ok(Guard(Unwrapped(pooled)))
+            },
+        )
     }
 }
 

@@ -9,7 +9,8 @@ use poolbench_spec::{NativeKind, Style};
 
 use crate::manager::{Manager, is_reusable};
 use crate::setup::{
-    Builder, Effective, idle_order, idle_order_kind, note_duration, pings_always, wait_for_fill,
+    Builder, Effective, idle_order, idle_order_kind, inlined, note_duration, pings_always,
+    wait_for_fill,
 };
 
 pub struct Bb8<B: Backend>(bb8::Pool<Manager<B>>);
@@ -25,8 +26,13 @@ impl<B: Backend> Pool for Bb8<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.get().await.map(Guard).map_err(acquire_error)
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                self.0.get().await.map(Guard).map_err(acquire_error)
+            },
+        )
     }
 }
 

@@ -7,6 +7,8 @@ use poolbench_backends::{Backend, DbError, Session, Statement, TransactionBody};
 use poolbench_runner::{AcquireError, BuildError, Pool, Settings};
 use poolbench_spec::{Scalar, Style};
 
+use crate::setup::inlined;
+
 pub struct Control<B> {
     /// Never set. Reading it makes the compiler keep the loop and its handling of failure.
     closed: AtomicBool,
@@ -24,11 +26,16 @@ impl<B: Backend> Pool for Control<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Nothing, AcquireError> {
-        if self.closed.load(Ordering::Relaxed) {
-            return Err(AcquireError::Other("closed".into()));
-        }
-        Ok(Nothing)
+    fn acquire(&'static self) -> impl Future<Output = Result<Nothing, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                if self.closed.load(Ordering::Relaxed) {
+                    return Err(AcquireError::Other("closed".into()));
+                }
+                Ok(Nothing)
+            },
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use poolbench_spec::{NativeKind, Style};
 
 use crate::manager::{Manager, reset_or_ping};
 use crate::setup::{
-    Builder, idle_order, idle_order_kind, note_duration, outer_timeout, with_timeout,
+    Builder, idle_order, idle_order_kind, inlined, note_duration, outer_timeout, with_timeout,
 };
 
 pub struct Deadpool<B: Backend> {
@@ -33,8 +33,13 @@ impl<B: Backend> Pool for Deadpool<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        with_timeout!(self.timeout, self.pool.get()).map(Guard).map_err(acquire_error)
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                with_timeout!(self.timeout, self.pool.get()).map(Guard).map_err(acquire_error)
+            },
+        )
     }
 }
 

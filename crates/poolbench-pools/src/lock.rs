@@ -10,7 +10,7 @@ use poolbench_runner::{AcquireError, BuildError, Guard, Pool, Settings};
 use poolbench_spec::Style;
 
 use crate::manager::is_reusable;
-use crate::setup::required_size;
+use crate::setup::{inlined, required_size};
 
 pub struct Locked<B: Backend> {
     backend: B,
@@ -41,13 +41,21 @@ impl<B: Backend> Pool for Locked<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        let mut borrowed = Borrowed { pool: self, connection: self.take()? };
-        borrowed.connection.take_if(|connection| self.pings && now(connection.ping()).is_err());
-        if borrowed.connection.is_none() {
-            borrowed.connection = Some(now(self.backend.connect()).map_err(AcquireError::Connect)?);
-        }
-        Ok(Guard(borrowed))
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                let mut borrowed = Borrowed { pool: self, connection: self.take()? };
+                borrowed
+                    .connection
+                    .take_if(|connection| self.pings && now(connection.ping()).is_err());
+                if borrowed.connection.is_none() {
+                    borrowed.connection =
+                        Some(now(self.backend.connect()).map_err(AcquireError::Connect)?);
+                }
+                Ok(Guard(borrowed))
+            },
+        )
     }
 }
 

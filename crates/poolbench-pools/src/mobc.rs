@@ -5,7 +5,7 @@ use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settin
 use poolbench_spec::{NativeKind, Style, Validate};
 
 use crate::manager::{Manager, is_reusable};
-use crate::setup::Builder;
+use crate::setup::{Builder, inlined};
 
 pub struct Mobc<B: Backend>(mobc::Pool<Manager<B>>);
 
@@ -38,12 +38,17 @@ impl<B: Backend> Pool for Mobc<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.get().await.map(Guard).map_err(|error| match error {
-            mobc::Error::Inner(error) => AcquireError::Connect(error),
-            mobc::Error::Timeout => AcquireError::Timeout(error.to_string()),
-            _ => AcquireError::Other(error.to_string()),
-        })
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                self.0.get().await.map(Guard).map_err(|error| match error {
+                    mobc::Error::Inner(error) => AcquireError::Connect(error),
+                    mobc::Error::Timeout => AcquireError::Timeout(error.to_string()),
+                    _ => AcquireError::Other(error.to_string()),
+                })
+            },
+        )
     }
 }
 

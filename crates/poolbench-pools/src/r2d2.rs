@@ -6,7 +6,7 @@ use poolbench_spec::{NativeKind, Style};
 use r2d2::{ManageConnection, PooledConnection};
 
 use crate::manager::{Manager, is_reusable};
-use crate::setup::{Builder, Effective, pings_always, wait_for_fill};
+use crate::setup::{Builder, Effective, inlined, pings_always, wait_for_fill};
 
 pub struct R2d2<B: Backend>(r2d2::Pool<Manager<B>>);
 
@@ -21,8 +21,13 @@ impl<B: Backend> Pool for R2d2<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.get().map(Guard).map_err(acquire_error)
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                self.0.get().map(Guard).map_err(acquire_error)
+            },
+        )
     }
 }
 

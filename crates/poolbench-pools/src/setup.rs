@@ -44,6 +44,13 @@ pub fn required_size(settings: &mut Settings) -> usize {
     size as usize
 }
 
+/// Lets an async block carry `#[inline(always)]`, which only an argument may. On an `async fn` the
+/// attribute does not reach the body, and the adapter's own call would slow a fast pool by a tenth.
+#[inline(always)]
+pub fn inlined<F: Future>(future: F) -> F {
+    future
+}
+
 /// For [`with_timeout`].
 pub fn outer_timeout(settings: &mut Settings) -> Option<Duration> {
     let timeout = settings.acquire_timeout();

@@ -11,7 +11,7 @@ use sqlx::{Connection, Database};
 
 use self::driver::{Driver, Options};
 use crate::manager::is_due;
-use crate::setup::{Builder, Effective, wait_for_fill};
+use crate::setup::{Builder, Effective, inlined, wait_for_fill};
 
 pub struct Sqlx<B: Backend>(sqlx::Pool<Driver<B>>);
 
@@ -26,8 +26,13 @@ impl<B: Backend> Pool for Sqlx<B> {
     }
 
     #[inline]
-    async fn acquire(&'static self) -> Result<Self::Lease, AcquireError> {
-        self.0.acquire().await.map(Guard).map_err(acquire_error)
+    fn acquire(&'static self) -> impl Future<Output = Result<Self::Lease, AcquireError>> {
+        inlined(
+            #[inline(always)]
+            async {
+                self.0.acquire().await.map(Guard).map_err(acquire_error)
+            },
+        )
     }
 }
 
