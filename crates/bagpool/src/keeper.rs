@@ -1,5 +1,6 @@
 //! The pool's one background task: it times out waiters, opens connections and sweeps.
 
+use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
@@ -31,8 +32,8 @@ pub(crate) struct Keeper<M: Manager> {
     shared: Arc<Shared<M>>,
     growth: Growth,
     connects: JoinSet<Connected<M>>,
-    /// When each of those began, oldest first.
-    started: Vec<(task::Id, Instant)>,
+    /// When each of those began.
+    started: BTreeMap<task::Id, Instant>,
     /// The ledger's generation when they began.
     generation: u64,
     next_sweep: Instant,
@@ -44,7 +45,7 @@ impl<M: Manager> Keeper<M> {
             shared: Arc::clone(shared),
             growth: Growth::new(shared.settings.max_backoff),
             connects: JoinSet::new(),
-            started: Vec::new(),
+            started: BTreeMap::new(),
             generation: 0,
             next_sweep: Instant::now() + sweep::interval(&shared.settings),
         }
@@ -103,7 +104,8 @@ impl<M: Manager> Keeper<M> {
         }
         let callers = waiting.max(ledger.unmet_demand.into());
         let (min_idle, room) = (ledger.size.min_idle, ledger.room());
-        let spare = ledger.open.saturating_sub(self.shared.in_use());
+        // Counting takes a scan of the slots, and with no room the count changes nothing.
+        let spare = if room == 0 { 0 } else { ledger.open.saturating_sub(self.shared.in_use()) };
         let demand = Demand {
             callers,
             spares: min_idle.saturating_sub(spare),
@@ -112,11 +114,12 @@ impl<M: Manager> Keeper<M> {
         };
         drop(ledger);
 
-        let pending = self.started.iter().map(|&(_, at)| at);
-        let (count, again) = self.growth.plan(now, &demand, pending);
+        let mut pending = Vec::from_iter(self.started.values().copied().take_while(|_| room > 0));
+        pending.sort_unstable();
+        let (count, again) = self.growth.plan(now, &demand, pending.into_iter());
         for seat in (0..count).map_while(|_| Seat::reserve(&self.shared)) {
             let task = self.connects.spawn(connect(seat));
-            self.started.push((task.id(), now));
+            self.started.insert(task.id(), now);
         }
         again.or((min_idle > 0 && room > 0).then(|| now + SPARE_POLL))
     }
@@ -138,8 +141,7 @@ impl<M: Manager> Keeper<M> {
 
     fn settle(&mut self, finished: Finished<M>) {
         let (id, outcome) = finished.unwrap_or_else(|e| (e.id(), Err(ConnectFailure::Panicked)));
-        let place = self.started.iter().position(|&(task, _)| task == id);
-        let (_, started) = self.started.remove(place.expect("every connect is listed"));
+        let started = self.started.remove(&id).expect("every connect is listed");
         match outcome {
             Ok(entry) => {
                 let took = started.elapsed();

@@ -29,6 +29,8 @@ pub(crate) struct Ledger<E> {
     pub size: Size,
     pub connecting: usize,
     pub open: usize,
+    /// No slot before this index is vacant, so that filling a large pool scans each slot once.
+    pub occupied_below: usize,
     /// Counts evictions, so that a connect which straddles one can be told apart.
     pub generation: u64,
     pub closed: bool,
@@ -48,6 +50,7 @@ impl<E> Ledger<E> {
             size,
             connecting: 0,
             open: 0,
+            occupied_below: 0,
             generation: 0,
             closed: false,
             unmet_demand: false,
@@ -110,6 +113,7 @@ impl<M: Manager> Drop for Seat<M> {
         let mut ledger = self.shared.ledger();
         if self.connected {
             ledger.open -= 1;
+            ledger.occupied_below = 0;
             ledger.metrics.closed += 1;
         } else {
             ledger.connecting -= 1;

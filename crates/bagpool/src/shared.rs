@@ -80,10 +80,13 @@ impl<M: Manager> Shared<M> {
 
     /// Puts a new connection to work, unless the pool was evicted, shrunk or closed as it opened.
     pub fn admit(&self, entry: Entry<M>) {
-        let ledger = self.ledger();
-        let live = self.bag.count(|slot| slot.is_live());
-        if entry.generation() == ledger.generation && live < ledger.size.max {
-            let claim = self.bag.insert(entry);
+        let mut ledger = self.ledger();
+        // `open` counts this one and those that are closing, so the slots seldom need counting.
+        let fits = ledger.open <= ledger.size.max
+            || self.bag.count(|slot| slot.is_live()) < ledger.size.max;
+        if entry.generation() == ledger.generation && fits {
+            let claim = self.bag.insert(entry, ledger.occupied_below);
+            ledger.occupied_below = claim.index() + 1;
             drop(ledger);
             self.bag.release(claim);
             self.changed.notify_waiters();

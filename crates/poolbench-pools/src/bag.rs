@@ -199,6 +199,11 @@ fn started<M: bagpool::Manager>(
     ] {
         note_duration(settings, key, Some(limit).filter(|&limit| limit < bagpool::FOREVER));
     }
+    settings.read_back("overtaking", Span(built.task_overtaking));
+    settings.read_back("barging", built.task_overtaking >= bagpool::FOREVER);
+    settings.read_back("affinity", built.affinity);
+    settings.read_back("validate_timeout", Span(built.validate_timeout()));
+    settings.read_back("max_backoff", Span(built.max_backoff));
     wait_for_fill(status.min_idle, || pool.status().idle);
     pool
 }

@@ -91,6 +91,7 @@ pub fn build<M: ManageConnection<Error = DbError>>(
         max_lifetime: config.max_lifetime,
     };
     effective.note(settings);
+    settings.read_back("retry_connection", config.retry_connection);
     note_duration(settings, "reaper_rate", Some(config.reaper_rate));
     pool
 }

@@ -30,14 +30,16 @@ impl<B: Backend> Pool for Locked<B> {
     const STYLE: Style = Style::Threads;
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
-        Ok(Self {
+        let pool = Self {
             backend,
             free: Mutex::new((0..required_size(settings)).map(|_| None).collect()),
             returned: Condvar::new(),
             fair: settings.native("fair").unwrap_or(false),
             pings: settings.validate_always().unwrap_or(false),
             timeout: settings.acquire_timeout(),
-        })
+        };
+        settings.read_back("fair", pool.fair);
+        Ok(pool)
     }
 
     #[inline]

@@ -107,6 +107,13 @@ impl Settings {
         self.notes.insert(key.to_owned(), value.to_string());
     }
 
+    /// For a native setting, if it was given: records it as the built pool tells it.
+    pub fn read_back(&mut self, key: &str, value: impl Display) {
+        if let Some(noted) = self.notes.get_mut(key) {
+            *noted = value.to_string();
+        }
+    }
+
     /// The effective settings, and the names of the unsupported ones.
     pub fn finish(self) -> (IndexMap<String, String>, Vec<String>) {
         let (mut effective, mut unsupported) = (IndexMap::new(), Vec::new());

@@ -22,6 +22,8 @@ pub const MAX_REQUEST_KINDS: usize = 64;
 pub const MAX_STEP_DEPTH: usize = 8;
 /// Steps, branches and statement variants in one request.
 pub const MAX_STEPS: u64 = 100_000;
+/// Bytes in all the variants of one query, on a real database.
+pub const MAX_VARIANT_BYTES: u64 = 64 << 20;
 /// Steps in a trial's time series.
 pub const MAX_SERIES_STEPS: u64 = 100_000;
 /// Arrivals a second.

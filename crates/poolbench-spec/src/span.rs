@@ -126,7 +126,7 @@ impl TryFrom<serde_json::Value> for Expiry {
     type Error = String;
 
     fn try_from(value: serde_json::Value) -> Result<Self, String> {
-        if value == "never" {
+        if value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("never")) {
             return Ok(Self::Never);
         }
         match Span::from_json(&value) {

@@ -21,8 +21,16 @@ pub(crate) fn load(name: &str) -> Result<Source, Failure> {
     {
         Ok(_) => {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            Ok(Source::parse(&stem, name, &text)?)
+            let source = Source::parse(&stem, name, &text)?;
+            if source.document().as_object().is_some_and(|keys| keys.is_empty()) {
+                let advice = "`poolbench new` prints one to start from";
+                return Err(Failure::usage(format!("the scenario {name} is empty; {advice}")));
+            }
+            Ok(source)
         }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(Failure::usage(format!(
+            "the scenario {name} is not UTF-8 (it may be UTF-16, which PowerShell's > writes); save it as UTF-8"
+        ))),
         Err(error) if error.kind() == io::ErrorKind::NotFound && path.extension().is_none() => {
             Err(unknown(name))
         }

@@ -82,9 +82,10 @@ impl<T> Bag<T> {
         }
     }
 
-    /// Adds a value, which nobody else can claim until it is released.
-    pub fn insert(&self, value: T) -> Claim<T> {
-        self.slots.insert(value)
+    /// Adds a value, which nobody else can claim until it is released. Slots before index `from`
+    /// are passed over.
+    pub fn insert(&self, value: T, from: usize) -> Claim<T> {
+        self.slots.insert(value, from)
     }
 
     pub fn slots(&self) -> impl Iterator<Item = &Slot<T>> {

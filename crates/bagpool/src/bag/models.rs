@@ -37,7 +37,7 @@ type Outcome = Result<Claim<Value>, Refusal>;
 
 impl World {
     fn add(&self) -> Claim<Value> {
-        self.bag.insert(Value { uses: 0, _alive: Arc::clone(&self.alive) })
+        self.bag.insert(Value { uses: 0, _alive: Arc::clone(&self.alive) }, 0)
     }
 
     fn alive(&self) -> usize {

@@ -11,7 +11,7 @@ use super::probe::{Probe, SAMPLE_ROWS};
 use super::read_only::{LEAVES_READ_ONLY, reason_to_refuse};
 use super::{Checked, PreflightError, Rights};
 use crate::blocking::{CONNECT_TIMEOUT, with_timeout};
-use crate::sql::Boundary;
+use crate::sql::{Boundary, without_semicolon};
 use crate::wire::Outcome;
 use crate::{DbError, Statement};
 
@@ -133,7 +133,7 @@ async fn rolled_back<P: Probe, T>(
 }
 
 async fn sample(probe: &mut impl Probe, sql: &str) -> Outcome<Vec<Scalar>> {
-    let sql = sql.trim_end_matches(|last: char| last == ';' || last.is_whitespace());
+    let sql = without_semicolon(sql);
     // The line break ends a trailing comment.
     let values =
         probe.sample(&format!("SELECT * FROM ({sql}\n) AS sample LIMIT {SAMPLE_ROWS}")).await?;

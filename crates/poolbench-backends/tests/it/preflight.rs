@@ -298,7 +298,11 @@ fn a_faulty_query_is_named_with_its_cause() {
 #[ignore = "needs PostgreSQL and MariaDB"]
 fn a_sample_is_the_start_of_the_first_column() {
     for (server, sql, sample) in [
-        ("POSTGRES", "SELECT $1::int8", "SELECT generate_series(1, 9999999999), 0;"),
+        (
+            "POSTGRES",
+            "SELECT $1::int8",
+            "SELECT generate_series(1, 9999999999), $$a$$; -- all; of them",
+        ),
         ("MYSQL", "SELECT ?", "SELECT seq, 0 FROM seq_1_to_9999999999 -- all"),
     ] {
         let text = one_query(sql, &format!(", params = [{{ sample = '{sample}' }}]"));

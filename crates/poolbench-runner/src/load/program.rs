@@ -36,14 +36,16 @@ pub(super) enum Aside {
 
 pub(super) struct Compiler<'a> {
     trial: &'a TrialRequest,
-    statement_ids: HashMap<Arc<str>, u32>,
+    /// By the text of its query, and its variant.
+    statement_ids: HashMap<Arc<str>, HashMap<u32, u32>>,
+    statements: u32,
     /// How far each sequence has come.
     pub sequences: Vec<Arc<AtomicU64>>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(trial: &'a TrialRequest) -> Self {
-        Self { trial, statement_ids: HashMap::new(), sequences: Vec::new() }
+        Self { trial, statement_ids: HashMap::new(), statements: 0, sequences: Vec::new() }
     }
 
     pub fn program(&mut self, steps: &[Step], kind: &Request) -> Program {
@@ -70,9 +72,7 @@ impl<'a> Compiler<'a> {
     fn op(&mut self, step: &Step, kind: &Request) -> Op {
         match step {
             Step::Query(query) => Op::Query {
-                variants: (0..query.variants)
-                    .map(|variant| self.statement(query, variant))
-                    .collect(),
+                variants: self.variants(query),
                 params: self.sources(&query.params, kind),
                 repeat: query.repeat,
             },
@@ -91,21 +91,26 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn statement(&mut self, query: &Query, variant: u32) -> Statement {
-        let sql: Arc<str> = match variant {
-            0 => query.sql.as_str().into(),
-            _ => format!("/* {variant} */ {}", query.sql).into(),
-        };
-        let next_id = self.statement_ids.len() as u32;
-        let types =
-            self.trial.target.as_ref().and_then(|target| target.parameter_types.get(&query.sql));
-        Statement {
-            id: *self.statement_ids.entry(sql.clone()).or_insert(next_id),
-            sql,
+    fn variants(&mut self, query: &Query) -> Vec<Statement> {
+        let (text, target): (Arc<str>, _) = (query.sql.as_str().into(), self.trial.target.as_ref());
+        let types = target.and_then(|target| target.parameter_types.get(&query.sql));
+        let types: Arc<[u32]> = types.map(|types| types.as_slice().into()).unwrap_or_default();
+        let ids = self.statement_ids.entry(text.clone()).or_default();
+        let statement = |variant| Statement {
+            id: *ids.entry(variant).or_insert_with(|| {
+                self.statements += 1;
+                self.statements
+            }),
+            // Only a real database tells statements apart by their text.
+            sql: match variant > 0 && target.is_some() {
+                true => format!("/* {variant} */ {text}").into(),
+                false => text.clone(),
+            },
             prepare: query.prepare,
             cost: query.cost,
-            parameter_types: types.map(|types| types.as_slice().into()).unwrap_or_default(),
-        }
+            parameter_types: types.clone(),
+        };
+        (0..query.variants).map(statement).collect()
     }
 
     /// Only a real database looks at values, so no others are drawn.

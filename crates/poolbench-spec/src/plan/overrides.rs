@@ -49,9 +49,26 @@ impl FromStr for Override {
         let parse = |text: &str| text.parse().map_or_else(|_| json!(text), path::to_json);
         let value = value.trim();
         let is_bare_list = value.contains(',') && !value.contains([' ', '[', '{', '"', '\'', ':']);
+        if is_bare_list && has_thousands_separator(key, value) {
+            let number = value.replace(',', "");
+            return Err(format!("a comma makes a list; write {number}, or [{value}] to try each"));
+        }
         let value = if is_bare_list { value.split(',').map(parse).collect() } else { parse(value) };
         Ok(Self::new(key.trim().replace('[', ".").replace([']', '"'], ""), value))
     }
+}
+
+/// `load.clients=8,128` is a list, as people mean it. `1,000` and a rate of `2,500` may not be.
+fn has_thousands_separator(key: &str, value: &str) -> bool {
+    let groups: Vec<&str> = value.split(',').collect();
+    let is_digits = |group: &&str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let (first, rest) = (groups[0], &groups[1..]);
+    let is_grouped = groups.iter().all(is_digits)
+        && (1..=3).contains(&first.len())
+        && rest.iter().all(|group| group.len() == 3);
+    let is_rate = ["rate", "per_second"].iter().any(|end| key.trim().ends_with(end));
+    let is_unlikely_list = is_rate && rest.len() == 1 && first.len() < 3;
+    is_grouped && (is_unlikely_list || rest.iter().any(|group| group.starts_with('0')))
 }
 
 /// A database that takes the place of a scenario's `backend.url`.

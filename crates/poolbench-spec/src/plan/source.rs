@@ -6,6 +6,9 @@ use toml::de::{DeTable, DeValue};
 use super::{Overrides, Problem, path};
 use crate::{MAX_SCENARIO_BYTES, mask_passwords};
 
+/// What word processors and chat programs make of typed quotes.
+const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
+
 /// A fault in a scenario or its overrides. It never quotes a line, which may hold a password.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {message}")]
@@ -37,8 +40,14 @@ impl Source {
         match source.text.parse::<toml::Table>() {
             Ok(table) => source.document = path::to_json(table.into()),
             Err(error) => {
-                let place = source.place(error.span().map(|span| span.start));
-                return Err(SpecError { place, message: error.message().into() });
+                let offset = error.span().map(|span| span.start);
+                let mut message = error.message().to_owned();
+                if offset.is_some_and(|offset| source.line_at(offset).contains(CURLY_QUOTES)) {
+                    message = format!(
+                        "TOML needs straight quotes, and this line has curly ones ({message})"
+                    );
+                }
+                return Err(SpecError { place: source.place(offset), message });
             }
         }
         Ok(source)
@@ -97,6 +106,11 @@ impl Source {
             (place, offset) = (value.get_ref(), Some(span.start));
         }
         offset
+    }
+
+    fn line_at(&self, offset: usize) -> &str {
+        let earlier_lines = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        self.text.lines().nth(earlier_lines).unwrap_or_default()
     }
 
     fn place(&self, offset: Option<usize>) -> String {

@@ -72,7 +72,7 @@ impl TryFrom<serde_json::Value> for Validate {
     type Error = String;
 
     fn try_from(value: serde_json::Value) -> Result<Self, String> {
-        match value.as_str() {
+        match value.as_str().map(str::to_lowercase).as_deref() {
             Some("never") => Ok(Self::Never),
             Some("always") => Ok(Self::Always),
             _ => match Span::from_json(&value) {

@@ -12,8 +12,8 @@ fn refused(scenario: &str, options: &str, words: &[&str]) {
 fn a_mistyped_name_gets_its_place_and_the_nearest() {
     refused("[pool]\nmax_sise = 4", "", &["mine.toml:2:1", "nearest is `max_size`"]);
     refused("pools = ['bag', 'dedpool']", "", &["mine.toml:1:17", "nearest is `deadpool`"]);
-    refused("", "--pools bag,r2d3", &["--pools", "nearest is `r2d2`"]);
-    refused("", "--set load.client=4", &["--set load.client", "nearest is `clients`"]);
+    refused("pool = {}", "--pools bag,r2d3", &["--pools", "nearest is `r2d2`"]);
+    refused("pool = {}", "--set load.client=4", &["--set load.client", "nearest is `clients`"]);
     refused(
         "[contestant.lean]\npool = 'sqlx'\ntest_before_aquire = false",
         "",
@@ -27,6 +27,32 @@ fn input_past_a_limit_is_refused() {
     refused("load.clients = 2_000_000", "", &["load.clients", "1000000"]);
     refused(&"# padding\n".repeat(200_000), "", &["at most 1048576 bytes"]);
     Sandbox::new().run("run /dev/zero").exits(2).says("at most");
+}
+
+#[test]
+fn a_file_or_value_as_people_save_it_gets_its_cause() {
+    refused("# to do\n", "", &["is empty"]);
+    refused("pools = [“bag”]", "", &["mine.toml:1:", "straight quotes"]);
+    refused("pool = {}", "--set load.rate=2,500", &["write 2500, or [2,500]"]);
+    refused("pool = {}", "--set load.clients=1,000", &["write 1000"]);
+    let sandbox = Sandbox::new();
+    let utf16 = "\u{feff}pool = {}".encode_utf16().flat_map(u16::to_le_bytes);
+    sandbox.write("mine.toml", Vec::from_iter(utf16));
+    sandbox.run("run mine.toml").exits(2).says("save it as UTF-8");
+
+    let shouted = "pool = { validate = 'NEVER', keepalive = 'Never' }\nmeasure.duration = '20ms'";
+    let result = sandbox.measure(shouted, "--pools bag --set load.clients=8,128");
+    assert_eq!(result["points"][1]["scenario"]["load"]["clients"], 128);
+}
+
+#[test]
+fn many_variants_of_a_long_query_take_little_memory_or_are_refused() {
+    let sql = format!("SELECT 1 /* {} */", "x".repeat(20_000));
+    let scenario = format!("request = [{{ steps = [{{ query = '{sql}', variants = 99999 }}] }}]");
+    let result = Sandbox::new().measure(&scenario, "--pools bag --set measure.duration=20ms");
+    let bytes = crate::support::number(&result["trials"][0]["measurement"]["peak_memory_bytes"]);
+    assert!(bytes < 200e6, "{bytes}");
+    refused(&format!("backend.kind = 'postgres'\n{scenario}"), "", &["lower `variants`"]);
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::sync::Once;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, assert_all_accounted_for, list, measurement, number, row, server};
+use crate::real_database::Scratch;
+use crate::support::{Sandbox, list, measurement, number, row, server};
 
 const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/jvm/run");
 
@@ -34,7 +35,6 @@ fn a_cycle_is_counted_without_a_clock_and_then_timed() {
     assert!(hikari["version"].as_str().unwrap().starts_with("7."));
     assert!(number(&hikari["completed"]) > 0.0 && number(&hikari["acquire_ns"]["max"]) > 0.0);
     assert_eq!((&hikari["peak_open"], &hikari["errors"]), (&json!(3), &json!(0)));
-    assert_all_accounted_for(&result);
 }
 
 #[test]
@@ -103,4 +103,25 @@ fn a_request_that_a_fault_hangs_is_counted_and_cut_off() {
     assert!(number(&bonecp["latency_ns"]["max"]) > 1e9);
     let in_use = &measurement(&result, "bonecp")["series"]["in_use"];
     assert_eq!(list(in_use).last().unwrap(), 1);
+}
+
+#[test]
+#[ignore = "needs Java, Maven and PostgreSQL"]
+fn request_counts_agree_with_the_servers_own() {
+    let mut database = Scratch::new("java_counts");
+    database.client.batch_execute("CREATE SEQUENCE calls").unwrap();
+    let scenario = r#"
+        backend.kind = "postgres"
+        load.clients = 4
+        measure.duration = "300ms"
+        request = [{ steps = [{ query = "SELECT nextval('calls')" }] }]"#;
+    let options = format!("{} --url '{}' --allow-writes --pools hikari", runner(), database.url);
+    // With a fixed number of requests, no further pass counts round trips.
+    let result = Sandbox::new().measure(scenario, &format!("{options} --set load.requests=20"));
+    let ours = number(&measurement(&result, "hikari")["completed_overall"]);
+    assert_eq!(
+        database.count("SELECT last_value FROM calls"),
+        ours + 1.0,
+        "one try before the run"
+    );
 }

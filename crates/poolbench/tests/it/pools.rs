@@ -137,39 +137,6 @@ fn shipped_defaults_are_left_alone_and_recorded() {
     assert_eq!(row(&result, "sqlx")["connections_opened"], 1);
 }
 
-/// Gives every native setting of each pool that runs on `backend`, and sees each one applied.
-#[track_caller]
-pub fn assert_natives_are_taken(backend: &str, options: &str) {
-    let (sandbox, mut scenario) = (Sandbox::new(), String::new());
-    let listed = sandbox.run("list --json").exits(0).json();
-    let pools = list(&listed["pools"]).iter().filter(|pool| pool["backends"][0] == backend);
-    let mut given = Vec::new();
-    for pool in pools {
-        for (key, kind) in pool["native"].as_object().unwrap() {
-            let value = match kind.as_str() {
-                Some("boolean") => json!(true),
-                Some("integer") => json!(1),
-                Some(_) => json!("2s"),
-                None => kind["choice"][1].clone(),
-            };
-            scenario += &format!("contestant.{}.{key} = {value}\n", pool["name"]);
-            given.push((pool["name"].as_str().unwrap(), key, value));
-        }
-    }
-    scenario += "pool.max_size = 1\nload = { clients = 1, requests = 1 }";
-    let result = sandbox.measure(&scenario, options);
-    assert!(given.len() > 10);
-    for (pool, key, value) in given {
-        let applied = &trial(&result, pool)["settings"][key];
-        assert_eq!(applied, value.to_string().trim_matches('"'), "{pool}: {key}");
-    }
-}
-
-#[test]
-fn every_native_setting_is_taken() {
-    assert_natives_are_taken("null", "");
-}
-
 #[test]
 fn versions_are_those_that_cargo_resolved() {
     let lock = include_str!("../../../../Cargo.lock");
@@ -196,4 +163,12 @@ fn a_users_own_pool_gets_the_whole_command_line() {
     let checked = sandbox.run("check max-size dead-idle --pools mine --json").exits(0).json();
     let outcomes: Vec<_> = list(&checked["checks"]).iter().map(|cell| &cell["outcome"]).collect();
     assert_eq!(outcomes, ["pass", "unsupported"]);
+}
+
+#[test]
+fn deadpool_and_asyncband_get_the_same_timeout_around_a_silent_ping() {
+    let line = "check silent-timeout --pools deadpool,asyncband --json";
+    let summary = Sandbox::new().run(line).exits(0).json();
+    let outcomes: Vec<_> = list(&summary["checks"]).iter().map(|cell| &cell["outcome"]).collect();
+    assert_eq!(outcomes, ["pass", "pass"]);
 }

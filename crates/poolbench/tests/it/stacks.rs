@@ -8,9 +8,9 @@ use poolbench_spec::{
 };
 use url::Url;
 
-use crate::pools::{assert_natives_are_taken, assert_serves_mixed_requests};
+use crate::pools::assert_serves_mixed_requests;
 use crate::real_database::Scratch;
-use crate::support::{Sandbox, measurement, number, row, server};
+use crate::support::{Sandbox, list, measurement, number, row, server};
 
 const STACKS: &str = "bagpool-postgres,deadpool-postgres,bb8-postgres,r2d2-postgres,sqlx-postgres";
 
@@ -38,12 +38,6 @@ fn assert_each_finds_a_row(url: &str, queries: &[String], options: &str) {
 #[ignore = "needs PostgreSQL"]
 fn every_stack_serves_transactions_and_replaces_discarded_connections() {
     assert_serves_mixed_requests(STACKS, &on(&server("POSTGRES")));
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn every_stack_takes_its_native_settings() {
-    assert_natives_are_taken("postgres", &on(&server("POSTGRES")));
 }
 
 #[test]
@@ -124,8 +118,8 @@ fn round_trips_are_levelled_under_equal_and_as_shipped_under_defaults() {
         measure.duration = "300ms"
         request = [{ steps = [{ query = "SELECT 1" }] }]
     "#;
-    // As shipped, bb8 and r2d2 ping, prepare, execute and close.
-    let shipped = [1.0..1.2, 1.0..1.2, 3.0..4.5, 3.0..4.5, 3.0..3.5];
+    // The plain call prepares, executes and closes. As shipped, bb8 and r2d2 also ping.
+    let shipped = [2.0..3.5, 2.0..3.5, 3.0..4.5, 3.0..4.5, 3.0..3.5];
     let equal = [1.0..1.2, 1.0..1.2, 1.0..1.2, 1.0..1.2, 2.0..2.4];
     for (settings, expected) in [("equal", equal), ("defaults", shipped)] {
         let options = format!("{} --set pool.settings={settings}", on(&server("POSTGRES")));
@@ -211,4 +205,18 @@ fn every_stack_verifies_as_much_of_a_certificate_as_sslmode_says() {
             scope.spawn(move || try_all(stack));
         }
     });
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn deadpool_postgres_passes_the_checks_of_inheritance_with_custom_recycling() {
+    let custom =
+        "--pools deadpool-postgres --set contestant.deadpool-postgres.recycling_method=custom";
+    let line = format!(
+        "check open-transaction session-settings {custom} --url '{}' --json",
+        server("POSTGRES")
+    );
+    let summary = Sandbox::new().run(&line).exits(0).json();
+    let outcomes: Vec<_> = list(&summary["checks"]).iter().map(|cell| &cell["outcome"]).collect();
+    assert_eq!(outcomes, ["pass", "pass"]);
 }

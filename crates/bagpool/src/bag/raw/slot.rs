@@ -75,13 +75,14 @@ impl<T> Slots<T> {
             .flat_map(|slots| slots.chunk.iter().map(Deref::deref))
     }
 
-    /// Puts `value` in the first vacant slot. The claim starts out wanted, because a waiter that
-    /// passed the slot while it was vacant could not mark it.
-    pub fn insert(&self, value: T) -> Claim<T> {
-        let Some(slot) = self.chunk.iter().find(|slot| slot.take(VACANT, WANTED)) else {
+    /// Puts `value` in the first vacant slot from index `from` on. The claim starts out wanted,
+    /// because a waiter that passed the slot while it was vacant could not mark it.
+    pub fn insert(&self, value: T, from: usize) -> Claim<T> {
+        let mut candidates = self.chunk.iter().skip(from.saturating_sub(self.chunk[0].index));
+        let Some(slot) = candidates.find(|slot| slot.take(VACANT, WANTED)) else {
             let next = self.chunk[0].index + self.chunk.len();
             let doubled = || Box::new(Self::numbered(next, next));
-            return self.rest.get_or_init(doubled).insert(value);
+            return self.rest.get_or_init(doubled).insert(value, from);
         };
         let occupant = Occupant { value, _chunk: Arc::clone(&self.chunk) };
         // SAFETY: this thread has just taken the slot, and has made no claim yet (rule 1).

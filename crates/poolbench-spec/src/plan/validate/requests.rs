@@ -1,7 +1,7 @@
 //! The rules for requests, their steps and their parameters.
 
 use super::{Checked, ensure, in_window, within};
-use crate::caps::{MAX_REQUEST_KINDS, MAX_STEP_DEPTH, MAX_STEPS};
+use crate::caps::{MAX_REQUEST_KINDS, MAX_STEP_DEPTH, MAX_STEPS, MAX_VARIANT_BYTES};
 use crate::plan::Problem;
 use crate::{Branches, Fan, Param, Request, Scenario, Step, ValueRange, unknown_name};
 
@@ -67,6 +67,15 @@ fn check_step(step: &Step, request: &Request, scenario: &Scenario) -> Result<(),
         |step: &Step| matches!(step, Step::FanOut(inner) if inner.fan != Fan::Serial);
     match step {
         Step::Query(query) if query.sql.trim().is_empty() => Err("the query is empty".into()),
+        Step::Query(query)
+            if scenario.backend.kind.is_real()
+                && query.sql.len() as u64 * u64::from(query.variants) > MAX_VARIANT_BYTES =>
+        {
+            Err(format!(
+                "its variants hold over {} MiB of SQL; lower `variants`",
+                MAX_VARIANT_BYTES >> 20
+            ))
+        }
         Step::Query(query) => query.params.iter().try_for_each(|param| check_param(param, request)),
         Step::Transaction(steps) if steps.iter().any(is_transaction) => {
             Err("a transaction cannot hold another".into())
