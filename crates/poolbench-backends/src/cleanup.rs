@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use mysql_async::prelude::Queryable;
-use poolbench_spec::{BackendKind, Span, Target};
+use poolbench_spec::{BackendKind, Scenario, Span, Target};
 
 use crate::blocking::{CONNECT_TIMEOUT, block_on, with_timeout};
+use crate::mysql::sessions::Listed;
 use crate::wire::Outcome;
 use crate::{DbError, Location, mysql, postgres};
 
@@ -36,6 +37,14 @@ pub fn with_new_session_name(target: &Target) -> Target {
         session_name: target.session_name.as_ref().map(|_| new_session_name()),
         ..target.clone()
     }
+}
+
+/// Behind a pooler, the name goes into a comment before each query.
+pub fn mark_queries(scenario: &mut Scenario, target: &mut Target) {
+    let mark = postgres::statement_mark(target);
+    scenario.for_each_query(&|query| query.sql.insert_str(0, &mark));
+    let types = std::mem::take(&mut target.parameter_types).into_iter();
+    target.parameter_types = types.map(|(sql, types)| (format!("{mark}{sql}"), types)).collect();
 }
 
 pub(crate) fn new_session_name() -> String {
@@ -136,12 +145,9 @@ impl Connection {
                 postgres::end_sessions(&connection.client, name, *behind_pooler).await
             }
             Self::Mysql { connection, killed } => {
-                let sessions = mysql::sessions::list(connection, name).await?;
-                for session in sessions.iter().filter(|session| session.has_name) {
-                    mysql::sessions::kill(connection, session.id).await?;
-                    killed.insert(session.id);
-                }
-                Ok(sessions.iter().filter(|session| killed.contains(&session.id)).count() as u64)
+                let is_ours = |session: &Listed| session.has_name || killed.contains(&session.id);
+                *killed = mysql::sessions::kill_listed(connection, name, is_ours).await?;
+                Ok(killed.len() as u64)
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The little that is read of a statement: whether it begins or ends a transaction, and its end.
+//! Tells from its first words whether SQL begins or ends a transaction.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Boundary {
@@ -38,21 +38,7 @@ impl Boundary {
     }
 }
 
-/// Up to the `;` that ends the statement, after which there may be comments.
-pub(crate) fn without_semicolon(sql: &str) -> &str {
-    let ends_statement = |&at: &usize| {
-        let mut rest = &sql[at..];
-        while let Some(after) = rest.strip_prefix(';') {
-            rest = after_comments(after);
-        }
-        // What looks like a comment may be the rest of a string, as in `';--'`.
-        let is_in_string = sql[at..].contains('\'') && sql[..at].matches('\'').count() % 2 == 1;
-        rest.is_empty() && !is_in_string
-    };
-    &sql[..sql.match_indices(';').map(|(at, _)| at).find(ends_statement).unwrap_or(sql.len())]
-}
-
-pub(crate) fn after_comments(mut sql: &str) -> &str {
+fn after_comments(mut sql: &str) -> &str {
     loop {
         sql = sql.trim_ascii_start();
         let end = match sql.as_bytes() {

@@ -13,6 +13,7 @@ use crate::secret::MASK;
 use crate::{BackendKind, Secret, mask_passwords};
 
 const ESCAPE: &str = "in a password, write / ? # & and % as %2F %3F %23 %26 and %25";
+const SECOND_URL: &str = r#"it holds a second URL; write a list of URLs as ["…", "…"]"#;
 
 /// A `postgres://` or `mysql://` URL. Parsing takes the password out of its text, so that no way
 /// of printing or saving it can show the password.
@@ -59,16 +60,19 @@ impl DatabaseUrl {
         Secret::new(url)
     }
 
-    /// Masks the URLs in a value that labels rows or is part of the recorded command.
-    pub(crate) fn mask_all(value: &mut Value) {
+    /// Masks the URLs in the value of `key`, which labels rows or is part of the recorded command.
+    /// What stands in a URL's place and is none is masked whole.
+    pub(crate) fn mask_all(key: &str, value: &mut Value) {
         match value {
             Value::String(text) => match text.parse::<Self>() {
                 Ok(url) => *text = url.to_string(),
-                Err(_) if text.contains("://") => *text = mask_passwords(text),
+                Err(_) if matches!(key.rsplit('.').next(), Some("url" | "backend")) => {
+                    *text = MASK.into()
+                }
                 Err(_) => {}
             },
-            Value::Array(list) => list.iter_mut().for_each(Self::mask_all),
-            Value::Object(table) => table.values_mut().for_each(Self::mask_all),
+            Value::Array(list) => list.iter_mut().for_each(|value| Self::mask_all(key, value)),
+            Value::Object(table) => table.iter_mut().for_each(|(key, it)| Self::mask_all(key, it)),
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
@@ -122,7 +126,7 @@ fn check_separators(masked: &Url) -> Result<(), String> {
     let values = parameters(masked).map(|(_, value)| value);
     for part in values.chain([masked.path(), masked.host_str().unwrap_or_default()]) {
         if part.contains("://") {
-            return Err(r#"it holds a second URL; write a list of URLs as ["…", "…"]"#.into());
+            return Err(SECOND_URL.into());
         }
         if mask_passwords(part) != part {
             return Err("the URL is ambiguous; write its parameters as ?a=1&b=2".into());
@@ -153,6 +157,9 @@ impl FromStr for DatabaseUrl {
             let mut names = query.split('&').map(|pair| pair.split_once('='));
             names.any(|pair| pair.is_none_or(|(name, _)| name.contains('@')))
         });
+        if url.path().contains("://") {
+            return Err(SECOND_URL.into());
+        }
         if url.fragment().is_some() || url.path().contains('@') || stray_in_query {
             return Err(format!("the URL is ambiguous; {ESCAPE}"));
         }

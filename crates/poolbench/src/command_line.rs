@@ -14,8 +14,11 @@ pub(crate) fn refuse_misplaced_passwords() -> Result<(), Failure> {
         let joined = pair[1].split_once('=').filter(|(option, _)| option.starts_with("--"));
         let is_misplaced = match joined.unwrap_or((&pair[0], &pair[1])) {
             ("--url" | "--launcher", _) => false,
-            ("--set", setting) => setting.split('=').next().is_some_and(|key| key.contains("://")),
-            _ => mask_passwords(&pair[1]) != pair[1],
+            ("--set", setting) => setting
+                .split('=')
+                .next()
+                .is_some_and(|key| looks_like_address(key) || key.contains("://")),
+            _ => looks_like_address(&pair[1]),
         };
         if is_misplaced {
             return Err(Failure::usage(format!(
@@ -24,6 +27,12 @@ pub(crate) fn refuse_misplaced_passwords() -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// `user:password@host`, or a password among other parameters.
+fn looks_like_address(text: &str) -> bool {
+    let has_login = text.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
+    has_login || text.contains(['?', ' ', ';']) && mask_passwords(text) != text
 }
 
 /// The words of this run's command, rebuilt from what was parsed and without passwords.
@@ -75,10 +84,8 @@ fn words(argument: &Arg, matches: &ArgMatches) -> Vec<String> {
 fn recorded(name: &str, text: &str) -> String {
     match name {
         "url" => text.parse::<DatabaseUrl>().map(|url| url.to_string()).unwrap_or_default(),
-        "set" => match text.parse::<Override>() {
-            Ok(setting) if setting.holds_url() => setting.to_string(),
-            _ => text.into(),
-        },
-        _ => mask_passwords(text),
+        "set" => text.parse::<Override>().ok().and_then(|it| it.masked()).unwrap_or(text.into()),
+        "launcher" => mask_passwords(text),
+        _ => text.into(),
     }
 }

@@ -3,7 +3,7 @@
 //! A session has no name that another can see without special rights. So each takes a named lock,
 //! made of the trial's name and its own number, which anybody may ask about and which ends with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -31,17 +31,22 @@ pub(crate) struct Listed {
     pub has_name: bool,
 }
 
-/// Every session that this user can see.
-pub(crate) async fn list(connection: &mut Conn, name: &str) -> Outcome<Vec<Listed>> {
+/// Kills the `chosen` sessions that have the name. Gives all the chosen ones that were still there.
+pub(crate) async fn kill_listed(
+    connection: &mut Conn,
+    name: &str,
+    chosen: impl Fn(&Listed) -> bool,
+) -> Outcome<HashSet<u64>> {
     let sql = format!("SELECT id, {} FROM information_schema.processlist", has_name(name, "id"));
-    Ok(connection.query_map(sql, |(id, has_name)| Listed { id, has_name }).await?)
-}
-
-pub(crate) async fn kill(connection: &mut Conn, id: u64) -> Outcome<()> {
-    match connection.query_drop(format!("KILL CONNECTION {id}")).await {
-        Err(Error::Server(error)) if error.code == NO_SUCH_THREAD => Ok(()),
-        killed => Ok(killed?),
+    let mut listed = connection.query_map(sql, |(id, has_name)| Listed { id, has_name }).await?;
+    listed.retain(chosen);
+    for Listed { id, .. } in listed.iter().filter(|session| session.has_name) {
+        match connection.query_drop(format!("KILL CONNECTION {id}")).await {
+            Err(Error::Server(error)) if error.code == NO_SUCH_THREAD => {}
+            killed => killed?,
+        }
     }
+    Ok(listed.into_iter().map(|session| session.id).collect())
 }
 
 type Closed = (u32, OwnedSemaphorePermit);
@@ -95,27 +100,12 @@ async fn kill_closed(mut receiver: mpsc::UnboundedReceiver<Closed>, options: Opt
             if connection.is_none() {
                 connection = Conn::new(options.clone()).await.ok();
             }
-            if let Some(open) = &mut connection
-                && kill_once(open, &name, &mut closed).await.is_err()
-            {
-                connection = None;
+            let Some(open) = &mut connection else { continue };
+            // A client is told only the low 32 bits of its number.
+            match kill_listed(open, &name, |it| closed.contains_key(&(it.id as u32))).await {
+                Ok(left) => closed.retain(|&id, _| left.iter().any(|&it| it as u32 == id)),
+                Err(_) => connection = None,
             }
         }
     }
-}
-
-/// Frees the permits of the sessions that are gone.
-async fn kill_once(
-    connection: &mut Conn,
-    name: &str,
-    closed: &mut HashMap<u32, OwnedSemaphorePermit>,
-) -> Outcome<()> {
-    let mut listed = list(connection, name).await?;
-    // A client is told only the low 32 bits of its number.
-    listed.retain(|session| closed.contains_key(&(session.id as u32)));
-    closed.retain(|&id, _| listed.iter().any(|session| session.id as u32 == id));
-    for session in listed.iter().filter(|session| session.has_name) {
-        kill(connection, session.id).await?;
-    }
-    Ok(())
 }

@@ -49,7 +49,11 @@ impl Endpoint {
         }
         let location = Location::of_target(target)?;
         let tls = Tls::new(tls::client_config(&location)?);
-        let application_name = target.session_name.as_deref().unwrap_or(APPLICATION_NAME);
+        let application_name = target
+            .session_name
+            .as_deref()
+            .filter(|_| !target.behind_pooler)
+            .unwrap_or(APPLICATION_NAME);
         Ok(Self {
             config: config(&location, application_name, &settings),
             tls,

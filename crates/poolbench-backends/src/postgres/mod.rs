@@ -12,7 +12,7 @@ pub use encode::{Bound, encode};
 pub(crate) use endpoint::APPLICATION_NAME;
 pub use endpoint::{CloseOnDrop, Endpoint, OwnedClient, Tls};
 pub use monitor::Monitor;
-pub(crate) use sessions::end_sessions;
+pub(crate) use sessions::{end_sessions, statement_mark};
 pub(crate) use wire::{TaskWire, ThreadWire};
 pub use wire::{parameter_types, rows_in};
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use poolbench_spec::Target;
 use tokio_postgres::types::Type;
 use tokio_postgres::{CancelToken, Client};
 
@@ -16,13 +17,18 @@ const TERMINATE: &str = "
     SELECT pg_catalog.pg_terminate_backend(pid) FROM pg_catalog.pg_stat_activity
     WHERE application_name = $1 AND usename = session_user AND backend_type = 'client backend'";
 
-/// The sessions are the pooler's, so only their statements are cancelled. A pooler closes a server
-/// connection whose client left in the middle of a statement, and so such a statement is still
-/// ours. An idle one keeps our name until the pooler, with a `SET`, gives it to its next client.
+/// The sessions are the pooler's, so only statements are cancelled. They are found by their mark,
+/// since a session's name passes on to the pooler's next client if that has none of its own.
 const CANCEL: &str = "
     SELECT pg_catalog.pg_cancel_backend(pid) FROM pg_catalog.pg_stat_activity
-    WHERE application_name = $1 AND usename = session_user AND backend_type = 'client backend'
-      AND state = 'active' AND query !~* '^(SET|RESET|DISCARD) '";
+    WHERE strpos(query, '/* ' || $1 || ' */') > 0 AND state = 'active'
+      AND usename = session_user AND backend_type = 'client backend'";
+
+/// What goes before each statement, so that it can be found behind a pooler. Elsewhere, nothing.
+pub(crate) fn statement_mark(target: &Target) -> String {
+    let name = target.session_name.as_ref().filter(|_| target.behind_pooler);
+    name.map(|name| format!("/* {name} */ ")).unwrap_or_default()
+}
 
 /// Gives how many were still there.
 pub(crate) async fn end_sessions(client: &Client, name: &str, behind_pooler: bool) -> Outcome<u64> {

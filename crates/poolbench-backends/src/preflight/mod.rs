@@ -7,6 +7,7 @@ mod mysql;
 mod postgres;
 mod probe;
 mod read_only;
+mod tokens;
 mod workload;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -46,6 +46,8 @@ impl MysqlProbe {
 }
 
 impl Probe for MysqlProbe {
+    const NAMED_BY: &str = "the session's named lock";
+
     /// Without the session's name, which some clusters refuse.
     async fn discover(target: &mut Target) -> Outcome<Self> {
         let unnamed = |target: &Target| Target { session_name: None, ..target.clone() };
@@ -111,7 +113,9 @@ impl Probe for MysqlProbe {
     /// DDL and procedures can commit an ordinary transaction, and so get out of it, but not an XA
     /// one. Some servers, such as those of a Galera cluster, have no XA.
     async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()> {
-        self.run(&set_statement_timeout(statement_timeout)).await?;
+        // With it on, MySQL allows no temporary table in an XA transaction.
+        let detach = " /*!80029 , xa_detach_on_prepare = OFF */";
+        self.run(&(set_statement_timeout(statement_timeout) + detach)).await?;
         if !writable {
             self.run("SET TRANSACTION READ ONLY").await?;
         }
@@ -142,10 +146,12 @@ impl Probe for MysqlProbe {
     }
 
     /// The source is hidden from a user who may only call the routine.
-    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>> {
+    async fn definitions(&mut self, routines: &str, views: &str) -> Outcome<Vec<String>> {
         let sql = format!(
             "SELECT routine_definition FROM information_schema.routines \
-             WHERE lower(routine_name) IN ({names}) AND routine_definition IS NOT NULL"
+             WHERE lower(routine_name) IN ({routines}) AND routine_definition IS NOT NULL \
+             UNION ALL SELECT view_definition FROM information_schema.views \
+             WHERE lower(table_name) IN ({views}) AND view_definition IS NOT NULL"
         );
         Ok(self.wire.connection.query(sql).await?)
     }

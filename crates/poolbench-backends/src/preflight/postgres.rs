@@ -13,7 +13,7 @@ use tokio_postgres::{Client, Row};
 
 use super::probe::{Probe, Sample, available};
 use crate::blocking::CONNECT_TIMEOUT;
-use crate::postgres::{Endpoint, OwnedClient, TaskWire, encode};
+use crate::postgres::{Endpoint, OwnedClient, TaskWire, encode, statement_mark};
 use crate::wire::Outcome;
 use crate::{DbError, Statement};
 
@@ -43,6 +43,8 @@ const DESCRIBE: &str = "
 pub(super) struct PostgresProbe {
     connection: OwnedClient,
     behind_pooler: bool,
+    /// Goes before any statement that may be slow, so that it can be cancelled.
+    mark: String,
 }
 
 impl PostgresProbe {
@@ -99,6 +101,8 @@ impl PostgresProbe {
 }
 
 impl Probe for PostgresProbe {
+    const NAMED_BY: &str = "application_name";
+
     async fn discover(target: &mut Target) -> Outcome<Self> {
         match Self::open(target, CONNECT_TIMEOUT).await {
             Ok(probe) if probe.got_options().await? => return Ok(probe),
@@ -110,17 +114,11 @@ impl Probe for PostgresProbe {
 
     async fn open(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
         let connection = Endpoint::new(target, statement_timeout)?.connect().await?;
-        Ok(Self { connection, behind_pooler: target.behind_pooler })
+        Ok(Self { connection, behind_pooler: target.behind_pooler, mark: statement_mark(target) })
     }
 
     async fn describe(&mut self, target: &mut Target) -> Outcome<ServerInfo> {
         target.client_check_interval = self.checks_clients().await.then_some(CLIENT_CHECK_INTERVAL);
-        // Some poolers give every session a name of their own.
-        if let Some(name) = &target.session_name
-            && !self.has_name(name).await?
-        {
-            target.session_name = None;
-        }
         let row = self.row(DESCRIBE).await?;
         // No limit is written as -1.
         let count = |column: usize| u32::try_from(row.get::<_, i32>(column)).ok();
@@ -140,7 +138,7 @@ impl Probe for PostgresProbe {
     }
 
     async fn run(&mut self, sql: &str) -> Outcome<()> {
-        Ok(self.client().batch_execute(sql).await?)
+        Ok(self.client().batch_execute(&format!("{}{sql}", self.mark)).await?)
     }
 
     async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()> {
@@ -165,11 +163,13 @@ impl Probe for PostgresProbe {
         Ok(row.try_get::<_, &str>(0)? == name)
     }
 
-    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>> {
+    async fn definitions(&mut self, routines: &str, views: &str) -> Outcome<Vec<String>> {
         let sql = format!(
             "SELECT pg_get_functiondef(p.oid) FROM pg_proc p JOIN pg_language l ON l.oid = prolang \
-             WHERE lower(proname) IN ({names}) AND lanname NOT IN ('c', 'internal') \
-             AND pronamespace <> 'pg_catalog'::regnamespace"
+             WHERE lower(proname) IN ({routines}) AND lanname NOT IN ('c', 'internal') \
+             AND pronamespace <> 'pg_catalog'::regnamespace \
+             UNION ALL SELECT definition FROM pg_views WHERE lower(viewname) IN ({views}) \
+             AND schemaname NOT IN ('pg_catalog', 'information_schema')"
         );
         let rows = self.client().query_typed(&sql, &[]).await?;
         Ok(rows.iter().filter_map(|row| row.get(0)).collect())
@@ -191,8 +191,9 @@ impl Probe for PostgresProbe {
     async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>> {
         self.run("SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC").await?;
         let sql = format!(
-            "SELECT value::text, pg_typeof(value) IN ('int2', 'int4', 'int8') \
-             FROM ({sql}) AS sample (value)"
+            "{}SELECT value::text, pg_typeof(value) IN ('int2', 'int4', 'int8') \
+             FROM ({sql}) AS sample (value)",
+            self.mark
         );
         let no_values: [(&(dyn ToSql + Sync), Type); 0] = [];
         let mut rows = pin!(self.client().query_typed_raw(&sql, no_values).await?);
@@ -227,7 +228,9 @@ impl Probe for PostgresProbe {
     }
 
     async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()> {
-        TaskWire(self.client()).execute_unnamed(statement, values).await.map(drop)
+        let sql = format!("{}{}", self.mark, statement.sql).into();
+        let statement = Statement { sql, ..statement.clone() };
+        TaskWire(self.client()).execute_unnamed(&statement, values).await.map(drop)
     }
 
     async fn close(self) {

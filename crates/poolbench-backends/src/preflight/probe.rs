@@ -12,6 +12,9 @@ pub(super) const SAMPLE_ROWS: usize = 10_000;
 const SAMPLE_BYTES: usize = 4 << 20;
 
 pub(super) trait Probe: Sized {
+    /// What carries a session's name.
+    const NAMED_BY: &str;
+
     /// Finds a way to connect, and notes it in `target`.
     async fn discover(target: &mut Target) -> Outcome<Self>;
 
@@ -38,9 +41,9 @@ pub(super) trait Probe: Sized {
     /// Whether this session can be found by that name.
     async fn has_name(&mut self, name: &str) -> Outcome<bool>;
 
-    /// The source of each user's function or procedure with one of these names, which are given
-    /// in lower case, quoted, and with commas between them.
-    async fn routines(&mut self, names: &str) -> Outcome<Vec<String>>;
+    /// The source of the users' routines and views that have these names, which are given in
+    /// lower case, as lists in SQL.
+    async fn definitions(&mut self, routines: &str, views: &str) -> Outcome<Vec<String>>;
 
     async fn keeps_prepared_statements(&mut self) -> Outcome<bool>;
 

@@ -9,9 +9,10 @@ use rand::rngs::SmallRng;
 use super::error::READ_ONLY_TRANSACTION;
 use super::probe::{Probe, SAMPLE_ROWS};
 use super::read_only::{LEAVES_READ_ONLY, reason_to_refuse};
+use super::tokens::without_semicolon;
 use super::{Checked, PreflightError, Rights};
 use crate::blocking::{CONNECT_TIMEOUT, with_timeout};
-use crate::sql::{Boundary, without_semicolon};
+use crate::sql::Boundary;
 use crate::wire::Outcome;
 use crate::{DbError, Statement};
 
@@ -69,7 +70,9 @@ pub(super) async fn rehearse(
     for sql in scenario.params().filter_map(Param::sample) {
         if !target.samples.contains_key(sql) {
             refuse_writes(probe, scenario, rights, sql, &[]).await?;
-            let values = rolled_back(probe, false, timeout, async |probe| sample(probe, sql).await);
+            let query = without_semicolon(sql, scenario.backend.kind);
+            let values =
+                rolled_back(probe, false, timeout, async |probe| sample(probe, query).await);
             let failed = |error| PreflightError::of_sql("sample", sql, error, true);
             target.samples.insert(sql.into(), values.await.map_err(failed)?);
         }
@@ -133,7 +136,6 @@ async fn rolled_back<P: Probe, T>(
 }
 
 async fn sample(probe: &mut impl Probe, sql: &str) -> Outcome<Vec<Scalar>> {
-    let sql = without_semicolon(sql);
     // The line break ends a trailing comment.
     let values =
         probe.sample(&format!("SELECT * FROM ({sql}\n) AS sample LIMIT {SAMPLE_ROWS}")).await?;
@@ -166,8 +168,8 @@ async fn describe<P: Probe>(
     })
 }
 
-async fn try_with(
-    probe: &mut impl Probe,
+async fn try_with<P: Probe>(
+    probe: &mut P,
     statement: &Statement,
     values: &[Scalar],
     target: &Target,
@@ -186,10 +188,12 @@ async fn try_with(
         return writes("writes even in read-only mode");
     }
     match &target.session_name {
-        Some(name) if !probe.has_name(name).await? => Err(DbError::driver(
-            "it changes application_name, or frees the lock, by which poolbench finds and ends \
-             its own sessions",
-        )),
+        Some(name) if !target.behind_pooler && !probe.has_name(name).await? => {
+            Err(DbError::driver(format!(
+                "it changes {}, by which poolbench finds and ends its own sessions",
+                P::NAMED_BY
+            )))
+        }
         _ => Ok(()),
     }
 }

@@ -155,9 +155,13 @@ fn writes_that_read_only_mode_misses_are_refused_whatever_value_is_drawn() {
             AS $$ SELECT set_config('default_transaction_read_only', 'off', false) $$;
         CREATE OR REPLACE FUNCTION lift(n int) RETURNS text LANGUAGE sql
             AS $$ SELECT CASE WHEN n = 7 THEN inner_lift() END $$;
-        CREATE OR REPLACE VIEW new_object AS SELECT lo_create(0)"""]"#;
+        CREATE OR REPLACE PROCEDURE export(n int) LANGUAGE plpgsql
+            AS $$ BEGIN IF n = 7 THEN COPY (SELECT 1) TO '/nonexistent/file'; END IF; END $$;
+        CREATE OR REPLACE VIEW new_object AS
+            SELECT n, CASE WHEN n = 7 THEN lo_create(0) END FROM generate_series(1, 99) AS n"""]"#;
     let mysql = "backend.setup = ['CREATE OR REPLACE PROCEDURE lift(n int) \
-                 IF n = 7 THEN START TRANSACTION READ WRITE; END IF']";
+                 IF n = 7 THEN START TRANSACTION READ WRITE; END IF', \
+                 'CREATE OR REPLACE PROCEDURE tune() SET GLOBAL max_connections = 300']";
     let (any, on_off) =
         (", params = [{ uniform = [1, 99] }]", ", params = [{ list = ['on', 'off'] }]");
     let names = ", params = [{ list = ['app.tenant', 'default_transaction_read_only'] }]";
@@ -171,12 +175,18 @@ fn writes_that_read_only_mode_misses_are_refused_whatever_value_is_drawn() {
         ("SELECT lo_create(0)", ""),
         ("SELECT CASE WHEN $1 = 7 THEN lo_from_bytea(0, 'x') END", any),
         ("SELECT $1::oid", ", params = [{ sample = 'SELECT lo_create(0)' }]"),
-        ("TABLE new_object", ""),
+        ("SELECT * FROM new_object WHERE n = $1", any),
+        ("CALL export($1)", any),
+        ("DO $$ BEGIN EXECUTE 'ANALYZE pg_class'; END $$", ""),
+        ("/* a /* nested */ comment */ CHECKPOINT", ""),
+        ("SELECT txid_current()", ""),
         ("ANALYZE pg_class", ""),
         ("COPY (SELECT 1) TO '/nonexistent/file'", ""),
     ];
     let on_mysql = [
         ("CALL lift(?)", any),
+        ("CALL tune", ""),
+        ("SET @a = 1, @@global.max_connections = 300", ""),
         ("SET tx_read_only = ?", ", params = [{ list = [1, 0] }]"),
         ("SELECT 1 INTO OUTFILE '/nonexistent/file'", ""),
         ("SET GLOBAL max_connections = 300", ""),
@@ -207,6 +217,15 @@ fn reads_that_look_like_writes_need_no_flag() {
         ("POSTGRES", "SET default_transaction_read_only TO on", ""),
         ("POSTGRES", "SELECT 1 AS transaction WHERE 'own' IN ('read', 'write')", ""),
         ("POSTGRES", "EXPLAIN ANALYZE SELECT 1 AS lo_created", ""),
+        ("POSTGRES", "SELECT 'lo_import' AS pg_create_date, 1 AS inner_lift -- lo_unlink(1)", ""),
+        ("POSTGRES", "SELECT CASE WHEN true THEN cluster END FROM (SELECT 1 AS cluster) AS it", ""),
+        (
+            "POSTGRES",
+            "SELECT current_setting('transaction_read_only'), set_config(lower('A.b'), 'c', true)",
+            "",
+        ),
+        ("MYSQL", "SET @scope = 'global', @was = @@tx_read_only", ""),
+        ("MYSQL", "SELECT 1, '𠮷田' AS `it's`", ""),
         ("POSTGRES", "SELECT pg_sleep($1)", slow_value),
         ("MYSQL", "SELECT sleep(?)", slow_value),
         ("MYSQL", "START TRANSACTION READ ONLY", ""),

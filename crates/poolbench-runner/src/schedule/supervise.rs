@@ -149,11 +149,12 @@ impl Supervisor<'_> {
         scenario.measure.step = Some(Span(scenario.series_step()));
         scenario.measure.duration = (!scenario.ends_when_done()).then(|| Span(scenario.duration()));
         let limits_itself = scenario.cancels_requests() && scenario.faults.is_empty();
-        let target = database.map(|database| Target {
+        let mut target = database.map(|database| Target {
             proxy_port: proxy.map(Proxy::port),
             max_sessions: limits_itself.then(|| database.max_sessions / scenario.load.instances),
             ..cleanup::with_new_session_name(&database.target)
         });
+        target.iter_mut().for_each(|target| cleanup::mark_queries(&mut scenario, target));
         TrialRequest {
             protocol: PROTOCOL,
             entrant: self.entrant.clone(),

@@ -95,7 +95,7 @@ impl Source {
         }
         let mut scenario: Scenario = read("", &document)?;
         overrides.adjust(&mut scenario, &params)?;
-        params.values_mut().for_each(DatabaseUrl::mask_all);
+        params.iter_mut().for_each(|(key, value)| DatabaseUrl::mask_all(key, value));
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;

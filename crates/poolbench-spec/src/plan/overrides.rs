@@ -1,6 +1,5 @@
 //! What the command line changes in a scenario.
 
-use std::fmt;
 use std::str::FromStr;
 
 use indexmap::IndexMap;
@@ -24,19 +23,12 @@ impl Override {
         Self { key: key.into(), value: value.into() }
     }
 
-    /// Whether its text may hold a password, and so must not be shown as it was typed.
-    pub fn holds_url(&self) -> bool {
-        self.value.to_string().contains("://")
-    }
-}
-
-/// As `--set` reads it, with passwords masked.
-impl fmt::Display for Override {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// As `--set` reads it, if it holds a password and so must not be shown as it was typed.
+    pub fn masked(&self) -> Option<String> {
         let mut value = self.value.clone();
-        DatabaseUrl::mask_all(&mut value);
-        let value = toml::Value::try_from(value).map_err(|_| fmt::Error)?;
-        write!(f, "{}={value}", self.key)
+        DatabaseUrl::mask_all(&self.key, &mut value);
+        let masked = toml::Value::try_from(&value).ok().filter(|_| value != self.value)?;
+        Some(format!("{}={masked}", self.key))
     }
 }
 

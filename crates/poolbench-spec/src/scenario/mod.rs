@@ -86,6 +86,18 @@ impl Scenario {
         self.steps().filter_map(Step::query)
     }
 
+    pub fn for_each_query(&mut self, change: &impl Fn(&mut Query)) {
+        fn visit(steps: &mut [Step], change: &impl Fn(&mut Query)) {
+            for step in steps {
+                if let Step::Query(query) = step {
+                    change(query);
+                }
+                step.children_mut().iter_mut().for_each(|steps| visit(steps, change));
+            }
+        }
+        self.requests.iter_mut().for_each(|request| visit(&mut request.steps, change));
+    }
+
     /// Every parameter and request variable.
     pub fn params(&self) -> impl Iterator<Item = &Param> {
         let vars = self.requests.iter().flat_map(|request| request.vars.values());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Param, Scenario, Step};
+use super::{Param, Scenario};
 
 /// With its dot, so that it is not taken for an array of one word.
 const PLACEHOLDER: &str = "{scratch}.";
@@ -21,21 +21,13 @@ impl Scenario {
     pub fn in_scratch_schema(mut self, schema: &str) -> Self {
         let fill = |sql: &mut String| *sql = sql.replace(PLACEHOLDER, &format!("{schema}."));
         self.backend.setup.iter_mut().for_each(fill);
-        for request in &mut self.requests {
-            request.vars.values_mut().for_each(|var| fill_param(var, &fill));
-            fill_steps(&mut request.steps, &fill);
-        }
-        self
-    }
-}
-
-fn fill_steps(steps: &mut [Step], fill: &impl Fn(&mut String)) {
-    for step in steps {
-        if let Step::Query(query) = step {
+        let vars = self.requests.iter_mut().flat_map(|request| request.vars.values_mut());
+        vars.for_each(|var| fill_param(var, &fill));
+        self.for_each_query(&|query| {
             fill(&mut query.sql);
-            query.params.iter_mut().for_each(|param| fill_param(param, fill));
-        }
-        step.children_mut().iter_mut().for_each(|steps| fill_steps(steps, fill));
+            query.params.iter_mut().for_each(|param| fill_param(param, &fill));
+        });
+        self
     }
 }
 

@@ -23,7 +23,9 @@ pub(super) fn rights(point: &Point, allow_writes: bool) -> Result<Rights, Failur
         (None, true) => return Ok(Rights::Read),
         (None, false) => "run its backend.setup, which can change the database".into(),
         (Some(contents), _) => {
-            format!("create a schema of its own with {contents}, and drop it at the end")
+            let own =
+                if is_own { "; and run its own SQL, which can change your tables too" } else { "" };
+            format!("create a schema of its own with {contents}, and drop it at the end{own}")
         }
     };
     Err(Failure::usage(format!("{name} would {would}; give --allow-writes to let it")))

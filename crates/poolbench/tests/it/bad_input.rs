@@ -79,10 +79,22 @@ fn a_misplaced_or_malformed_url_is_not_echoed() {
         "run postgres-select --url 'host=localhost password=MARKED'",
         "run postgres-select --url me:MARKED@localhost/db",
         "run broken.toml",
+        "run postgres-select me:MARKED@localhost/db",
     ] {
         let ran = sandbox.run(line).exits(2);
         assert!(!ran.stderr.contains("MARKED"), "{line}: {}", ran.stderr);
     }
+}
+
+#[test]
+fn the_recorded_command_masks_urls_and_leaves_sql_whole() {
+    let sql = "SELECT 'https://example.com', 1::int, 'a@b'";
+    let mistyped = "--set backend.url=postgres:MARKED@db --set backend={}";
+    let options = format!("--pools bag {mistyped} --set \"request.0.steps.0.query={sql}\"");
+    let result = Sandbox::new().measure("measure.duration = '20ms'", &options);
+    let words = shlex::split(result["run"]["command"].as_str().unwrap()).unwrap();
+    assert!(words.iter().any(|word| word.ends_with(sql)), "{words:?}");
+    assert!(!result.to_string().contains("MARKED"));
 }
 
 #[test]

@@ -48,13 +48,6 @@ impl Observed {
             ),
         );
         let mut observer = Client::connect(&server.url);
-        if behind_pooler {
-            // Leaves the pooler's connections with poolbench's name, for the bystander to inherit.
-            let line = format!("run slow.toml --url '{url}' --allow-writes --pools bag");
-            sandbox
-                .run(&format!("{line} --set 'request.0.steps.0.params=[{{ value = 0 }}]'"))
-                .exits(0);
-        }
         let mut client = Client::connect(&url);
         let sql = format!("{BYSTANDER} SELECT {sleep}(600)");
         let bystander = thread::spawn(move || client.try_run(&sql));
@@ -228,4 +221,22 @@ fn no_statement_outlives_a_run_behind_a_pooler() {
         2,
     );
     observed.leaves_nothing_however_it_ends();
+}
+
+/// A pooler passes poolbench's `application_name` on to a client that has none.
+#[test]
+#[ignore = "needs PgBouncer"]
+fn a_nameless_client_of_the_same_pooler_loses_no_query() {
+    let (server, sandbox) = (OwnServer::start("pgbouncer"), Sandbox::new());
+    let url = server.url_of("PGBOUNCER");
+    let options = "--pools bag --quick --set request.0.steps.0.prepare=plain --set pool.max_size=4";
+    thread::scope(|scope| {
+        let run =
+            scope.spawn(|| sandbox.run(&format!("run postgres-select --url '{url}' {options}")));
+        let mut client = Client::connect(&url);
+        while !run.is_finished() {
+            client.run("SELECT pg_sleep(0.05)");
+        }
+        run.join().unwrap().exits(0);
+    });
 }

@@ -20,9 +20,10 @@ import poolbench.Unsupported;
 record Query(String sql, List<Param> params, boolean prepared, int repeat, boolean real)
     implements Step {
 
-  /** Quoted text is matched only in order to be passed over. */
+  /** Quoted text, and poolbench's mark behind a pooler, are matched only to be passed over. */
   private static final Pattern TOKEN =
-      Pattern.compile("'[^'\\\\]*'|\"[^\"]*\"|\\$(\\d+)|\\?|(['\"$]|--|/\\*)");
+      Pattern.compile(
+          "^/\\* poolbench \\w+ \\*/|'[^'\\\\]*'|\"[^\"]*\"|\\$(\\d+)|\\?|(['\"$]|--|/\\*)");
 
   /** {@code target} is null unless the database is real. */
   static Query read(String sql, Table keys, JsonObject target) {
