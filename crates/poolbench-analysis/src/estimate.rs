@@ -1,8 +1,7 @@
-//! Means of a few rounds, and how far they can be trusted.
+//! Figures from a few rounds, and how far they can be trusted.
 
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
 
 /// The share of intervals that hold the true value.
 pub const CONFIDENCE: f64 = 0.95;
@@ -19,16 +18,6 @@ impl Estimate {
     /// A figure whose error is unknown.
     pub fn bare(value: f64) -> Self {
         Self { value, low: None, high: None }
-    }
-
-    /// The mean of figures that cannot be negative, with its t-interval.
-    pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        Sample::of(values).map(|sample| sample.estimate().map(|figure| figure.max(0.0)))
-    }
-
-    /// The geometric mean of positive figures, with a t-interval on their logarithms.
-    pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        Sample::of(values.into_iter().map(f64::ln)).map(|logs| logs.estimate().map(f64::exp))
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {
@@ -50,7 +39,7 @@ impl Estimate {
     }
 }
 
-/// A mean, with what Student's t needs to know of its error.
+/// A figure, with what Student's t needs to know of its error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
     pub mean: f64,
@@ -60,16 +49,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// `None` if there are no values, or one of them is not finite.
-    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let values: Vec<f64> = values.into_iter().collect();
-        let (count, mean) = (values.len() as f64, values.iter().mean());
-        let variance = if values.len() > 1 { values.iter().variance() } else { 0.0 };
-        let standard_error = (variance / count).sqrt();
-        mean.is_finite().then_some(Self { mean, standard_error, freedom: count - 1.0 })
-    }
-
-    /// The difference of two independent means, by Welch's method.
+    /// The difference of two independent figures, by Welch's method.
     pub fn minus(self, other: Self) -> Self {
         let parts = [self, other];
         let variance: f64 = parts.iter().map(|part| part.standard_error.powi(2)).sum();

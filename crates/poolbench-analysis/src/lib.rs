@@ -1,38 +1,49 @@
-//! What a result means: rows, intervals, ratios, warnings and verdicts. Each is a pure function
-//! of a [`poolbench_spec::RunResult`]; `docs/results.md` defines the figures.
+//! What a result means, as typed findings: figures, comparisons, warnings and verdicts.
+//!
+//! Each is a pure function of a [`poolbench_spec::RunResult`], and none is put into words here.
+//! `docs/results.md` defines them.
 
 mod check;
 mod claims;
 mod compare;
+mod duel;
+mod eligibility;
 mod estimate;
+mod events;
+mod figure;
 mod limits;
 mod ratio;
 mod recovery;
 mod row;
+mod settings;
 mod sizing;
 mod standing;
+mod starvation;
 mod summary;
 mod timeline;
+mod times;
 mod totals;
-mod unit;
+mod trouble;
 mod warning;
 
-pub use check::{Checked, Outcome};
-pub use claims::{
-    ClaimComparison, ClaimVerdict, JudgedClaim, figure_unit, measured_figure, points_at,
+pub use check::{CheckGap, CheckOutcome, Evidence, JudgedCheck, Untested};
+pub use claims::{ClaimComparison, ClaimVerdict, Doubt, JudgedClaim, claim_figure, points_at};
+pub use compare::{
+    Change, ChangeReason, CheckRegression, Compared, Comparison, Gate, GateOutcome, Incomparable,
+    Method, RoundsNeeded, RunDifference, Scope, Side, Speed, ValueChange,
 };
-pub use compare::{Change, Compared, Comparison, Gate, GateOutcome, Incomparable, Speed};
+pub use duel::{Duel, DuelOutcome};
+pub use eligibility::Eligibility;
 pub use estimate::{CONFIDENCE, Estimate, Sample};
 pub use limits::BrokenLimit;
-pub use ratio::{Difference, Metric, PairedRatio, Ratio};
+pub use ratio::{Difference, PairedRatio, Ratio};
 pub use recovery::Recovery;
-pub use row::{Percentiles, RequestRow, Round, Row, RowId};
-pub use sizing::{
-    ActivityShares, Alone, AtRate, AtSize, CUT_OFF, Curve, Finding, Fleet, LeftOut, Model, Rule,
-    RuleVerdict, Sizing, Study, fit, map,
-};
+pub use row::{RequestRow, Round, Row, RowId};
+pub use settings::{SettingDifference, SettingValue};
+pub use sizing::*;
 pub use standing::{Placing, Standing};
 pub use summary::Summary;
-pub use timeline::{Moment, Timeline};
-pub use unit::{Unit, counted, listed};
+pub use timeline::{Moment, RowTimeline};
+pub use times::{Percentiles, Times};
+pub use trouble::Trouble;
 pub use warning::{Warning, WarningKind};

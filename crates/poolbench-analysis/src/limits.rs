@@ -1,11 +1,9 @@
 //! A scenario's `[limits]`, against what was measured.
 
-use std::fmt;
-
-use poolbench_spec::{Limits, Span};
+use poolbench_spec::{Limits, Metric, Quantity, Span};
 use serde::Serialize;
 
-use crate::{Row, RowId, Unit};
+use crate::{Row, RowId};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct BrokenLimit {
@@ -13,56 +11,51 @@ pub struct BrokenLimit {
     pub id: RowId,
     /// The key in `[limits]`.
     pub limit: &'static str,
-    /// In requests a second, nanoseconds or requests.
+    pub metric: Metric,
     pub allowed: f64,
     /// `None` if the row is not ok, or lacks the figure.
     pub measured: Option<f64>,
-    #[serde(skip)]
-    pub unit: Unit,
+    /// Whether the figure is within the limit only because it leaves out starved clients.
+    pub starved: bool,
 }
 
 impl BrokenLimit {
     pub(crate) fn all(limits: &Limits, row: &Row) -> Vec<Self> {
-        if !limits.pools.is_empty() && !limits.pools.contains(&row.id.pool) {
+        let Limits { pools, per_second, p50, p99, p999, acquire_p99, timeouts, errors, dropped } =
+            limits;
+        if !pools.is_empty() && !pools.contains(&row.id.pool) {
             return Vec::new();
         }
-        let time = |name, allowed: Option<Span>, measured: Option<u64>| {
-            let allowed = allowed.map(|span| span.as_nanos() as f64);
-            (name, Unit::Nanos, allowed, measured.map(|nanos| nanos as f64))
-        };
-        let count = |name, allowed: Option<u64>, measured: Option<u64>| {
-            (name, Unit::Number, allowed.map(|n| n as f64), measured.map(|n| n as f64))
-        };
-        let Row { latency_ns, acquire_ns, counts, .. } = row;
-        let figures = [
-            ("per_second", Unit::PerSecond, limits.per_second, row.per_second.map(|it| it.value)),
-            time("p50", limits.p50, latency_ns.map(|times| times.p50)),
-            time("p99", limits.p99, latency_ns.map(|times| times.p99)),
-            time("p999", limits.p999, latency_ns.map(|times| times.p999)),
-            time("acquire_p99", limits.acquire_p99, acquire_ns.map(|times| times.p99)),
-            count("timeouts", limits.timeouts, counts.map(|counts| counts.timeouts)),
-            count("errors", limits.errors, counts.map(|counts| counts.errors)),
-            count("dropped", limits.dropped, counts.map(|counts| counts.dropped)),
+        let time = |allowed: &Option<Span>| allowed.map(|span| span.as_nanos() as f64);
+        let count = |allowed: &Option<u64>| allowed.map(|count| count as f64);
+        let each = [
+            ("per_second", Metric::PerSecond, *per_second),
+            ("p50", Metric::LatencyP50, time(p50)),
+            ("p99", Metric::LatencyP99, time(p99)),
+            ("p999", Metric::LatencyP999, time(p999)),
+            ("acquire_p99", Metric::AcquireP99, time(acquire_p99)),
+            ("timeouts", Metric::Timeouts, count(timeouts)),
+            ("errors", Metric::Errors, count(errors)),
+            ("dropped", Metric::Dropped, count(dropped)),
         ];
-        let broken = figures.into_iter().filter_map(|(limit, unit, allowed, measured)| {
-            let (allowed, measured) = (allowed?, measured.filter(|_| row.is_ok()));
-            let kept = measured.is_some_and(|measured| match unit {
-                Unit::PerSecond => measured >= allowed,
-                _ => measured <= allowed,
-            });
-            (!kept).then(|| Self { id: row.id.clone(), limit, allowed, measured, unit })
-        });
-        broken.collect()
+        let broken =
+            |(limit, metric, allowed): (_, _, Option<f64>)| Self::of(row, limit, metric, allowed?);
+        each.into_iter().filter_map(broken).collect()
     }
-}
 
-impl fmt::Display for BrokenLimit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, limit, allowed, measured, unit } = self;
-        write!(f, "{id} broke the limit of {} on {limit}: ", unit.format(*allowed))?;
-        match measured {
-            Some(measured) => write!(f, "it had {}.", unit.format(*measured)),
-            None => write!(f, "it has no sound figure."),
-        }
+    fn of(row: &Row, limit: &'static str, metric: Metric, allowed: f64) -> Option<Self> {
+        let measured = row.estimate(metric).filter(|_| row.is_ok()).map(|figure| figure.value);
+        let is_within = measured.is_some_and(|measured| {
+            if metric.more_is_better() { measured >= allowed } else { measured <= allowed }
+        });
+        let starved = is_within && row.starved && metric.quantity() == Quantity::Time;
+        (!is_within || starved).then(|| Self {
+            id: row.id.clone(),
+            limit,
+            metric,
+            allowed,
+            measured,
+            starved,
+        })
     }
 }

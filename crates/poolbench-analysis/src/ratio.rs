@@ -1,76 +1,30 @@
-//! One row against another, round by round.
+//! One row's figure divided by another's, and whether that is more than noise.
 
+use poolbench_spec::Metric;
 use serde::Serialize;
 
-use crate::{Estimate, Round, Row, RowId, Sample, Unit};
+use crate::figure::Figure;
+use crate::{Estimate, Row, RowId};
 
-/// A figure that each round has, and that pools can be compared by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Metric {
-    PerSecond,
-    LatencyMean,
-    LatencyP50,
-    LatencyP99,
-    AcquireMean,
-    AcquireP99,
-    AcquireMax,
+/// A ratio is never known better than to this factor. Rounds can agree only because they share
+/// a histogram's bucket, or because the window's edge cuts off the same request.
+pub(crate) fn resolution(metric: Metric) -> f64 {
+    use Metric::{AcquireP50, AcquireP99, AcquireP999, LatencyP50, LatencyP99, LatencyP999};
+    let is_percentile = matches!(
+        metric,
+        AcquireP50 | AcquireP99 | AcquireP999 | LatencyP50 | LatencyP99 | LatencyP999
+    );
+    if is_percentile { 1.01 } else { 1.002 }
 }
 
-impl Metric {
-    pub fn of(self, round: &Round) -> Option<f64> {
-        match self {
-            Self::PerSecond => round.per_second,
-            Self::LatencyMean => round.latency_ns.map(|times| times.mean),
-            Self::LatencyP50 => round.latency_ns.map(|times| times.p50 as f64),
-            Self::LatencyP99 => round.latency_ns.map(|times| times.p99 as f64),
-            Self::AcquireMean => round.acquire_ns.map(|times| times.mean),
-            Self::AcquireP99 => round.acquire_ns.map(|times| times.p99 as f64),
-            Self::AcquireMax => round.acquire_ns.map(|times| times.max as f64),
-        }
-    }
-
-    /// The figure over all of a row's rounds, as its table shows it.
-    pub fn overall(self, row: &Row) -> Option<f64> {
-        let Row { acquire_ns, latency_ns, .. } = *row;
-        let per_second = row.per_second.map(|rate| rate.value);
-        self.of(&Round { round: 0, per_second, acquire_ns, latency_ns })
-    }
-
-    pub fn more_is_better(self) -> bool {
-        self == Self::PerSecond
-    }
-
-    pub fn unit(self) -> Unit {
-        if self == Self::PerSecond { Unit::PerSecond } else { Unit::Nanos }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::PerSecond => "throughput",
-            Self::LatencyMean => "mean latency",
-            Self::LatencyP50 => "median latency",
-            Self::LatencyP99 => "p99 latency",
-            Self::AcquireMean => "mean wait",
-            Self::AcquireP99 => "p99 wait",
-            Self::AcquireMax => "longest wait",
-        }
-    }
-
-    /// A ratio is never known better than to this factor. Rounds can agree only because they
-    /// share a histogram's bucket, or because the window's edge cuts off the same request.
-    pub(crate) fn resolution(self) -> f64 {
-        match self {
-            Self::LatencyP50 | Self::LatencyP99 | Self::AcquireP99 => 1.01,
-            _ => 1.002,
-        }
-    }
-
-    /// The figures of the rounds that both rows have.
-    pub(crate) fn pairs(self, row: &Row, against: &Row) -> Vec<(f64, f64)> {
-        let pair = |round: &Round| self.of(round).zip(self.of(against.round(round.round)?));
-        row.rounds.iter().filter_map(pair).collect()
-    }
+/// `None` if either was zero or infinite in some round.
+pub(crate) fn quotient(above: &Figure, below: &Figure, metric: Metric) -> Option<Estimate> {
+    let found = above.join(below, |above, below| above / below).log_estimate()?;
+    Some(Estimate {
+        low: found.low.map(|low| low.min(found.value / resolution(metric))),
+        high: found.high.map(|high| high.max(found.value * resolution(metric))),
+        ..found
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -86,7 +40,10 @@ pub enum Difference {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Ratio {
     pub metric: Metric,
-    /// `None` if the divisor is zero. It has no interval if either side was zero in any round.
+    /// The two rows' figures, as their tables show them.
+    pub figures: [f64; 2],
+    /// The first figure divided by the second; `None` if that is zero. It has no interval if
+    /// either was zero in any round.
     pub ratio: Option<Estimate>,
     pub verdict: Difference,
     /// How many rounds both rows have.
@@ -94,23 +51,17 @@ pub struct Ratio {
 }
 
 impl Ratio {
-    /// `row` divided by `against`. `None` if no round measured both.
+    /// `row` divided by `against`. `None` if either lacks the figure.
     pub fn between(row: &Row, against: &Row, metric: Metric) -> Option<Self> {
-        let pairs = metric.pairs(row, against);
-        let (ratio, gap) = if pairs.iter().all(|&(above, below)| above > 0.0 && below > 0.0) {
-            let found = Estimate::geometric_mean(pairs.iter().map(|(above, below)| above / below))?;
-            let ratio = Estimate {
-                low: found.low.map(|low| low.min(found.value / metric.resolution())),
-                high: found.high.map(|high| high.max(found.value * metric.resolution())),
-                ..found
-            };
-            (Some(ratio), ratio.map(f64::ln))
-        } else {
-            // Zero has no logarithm, so the verdict comes from the differences.
-            let (above, below): (Vec<f64>, Vec<f64>) = pairs.iter().copied().unzip();
-            let ratio = above.iter().sum::<f64>() / below.iter().sum::<f64>();
-            let gap = Sample::of(pairs.iter().map(|(above, below)| above - below))?;
-            (ratio.is_finite().then(|| Estimate::bare(ratio)), gap.estimate())
+        let (above, below) = (row.figure(metric)?, against.figure(metric)?);
+        let difference = above.join(&below, |above, below| above - below);
+        let (ratio, gap) = match quotient(&above, &below, metric) {
+            Some(ratio) => (Some(ratio), ratio.map(f64::ln)),
+            // Zero has no logarithm, so the verdict comes from the difference.
+            None => {
+                let ratio = Some(above.value / below.value).filter(|ratio| ratio.is_finite());
+                (ratio.map(Estimate::bare), difference.sample()?.estimate())
+            }
         };
         let verdict = match gap.interval() {
             None => Difference::TooFewRounds,
@@ -118,7 +69,8 @@ impl Ratio {
             Some((low, _)) if (low > 0.0) == metric.more_is_better() => Difference::Better,
             Some(_) => Difference::Worse,
         };
-        Some(Self { metric, ratio, verdict, rounds: pairs.len() })
+        let figures = [above.value, below.value];
+        Some(Self { metric, figures, ratio, verdict, rounds: difference.each.len() })
     }
 }
 
@@ -133,17 +85,16 @@ pub struct PairedRatio {
 }
 
 impl PairedRatio {
-    /// Each pair of the sound rows of one point, once.
+    pub(crate) fn of(row: &Row, against: &Row, metric: Metric) -> Option<Self> {
+        let ratio = Ratio::between(row, against, metric)?;
+        Some(Self { id: row.id.clone(), against: against.id.pool.clone(), ratio })
+    }
+
+    /// Each pair of the ok rows of one point, once.
     pub(crate) fn all(rows: &[Row], metric: Metric) -> Vec<Self> {
-        let sound: Vec<&Row> = rows.iter().filter(|row| row.is_ok()).collect();
-        let pairs = sound
-            .iter()
-            .enumerate()
-            .flat_map(|(index, row)| sound[index + 1..].iter().map(move |against| (row, against)));
-        let paired = pairs.filter_map(|(row, against)| {
-            let ratio = Ratio::between(row, against, metric)?;
-            Some(Self { id: row.id.clone(), against: against.id.pool.clone(), ratio })
-        });
-        paired.collect()
+        let rows: Vec<&Row> = rows.iter().filter(|row| row.is_ok()).collect();
+        let pairs = (rows.iter().enumerate())
+            .flat_map(|(index, row)| rows[index + 1..].iter().map(move |against| (row, against)));
+        pairs.filter_map(|(row, against)| Self::of(row, against, metric)).collect()
     }
 }

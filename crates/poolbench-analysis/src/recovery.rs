@@ -5,6 +5,8 @@ use std::time::Duration;
 use poolbench_spec::{Fault, Measurement, Scenario, Series};
 use serde::Serialize;
 
+use crate::totals::running_sum;
+
 /// Recovery is judged over a stretch that should hold this many successes, so that chance does
 /// not decide it.
 const SUCCESSES_TO_JUDGE: f64 = 50.0;
@@ -82,13 +84,4 @@ impl Usual {
 
 fn mean(counts: &[u64]) -> f64 {
     counts.iter().map(|&count| count as f64).sum::<f64>() / counts.len() as f64
-}
-
-/// Entry `n` is the sum of the first `n` counts.
-fn running_sum(counts: &[u64]) -> Vec<f64> {
-    let sums = counts.iter().scan(0.0, |sum, &count| {
-        *sum += count as f64;
-        Some(*sum)
-    });
-    std::iter::once(0.0).chain(sums).collect()
 }

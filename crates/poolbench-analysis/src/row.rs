@@ -1,71 +1,28 @@
 //! One pool at one point, over all its rounds.
 
-use std::fmt;
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use poolbench_spec::{Counts, Failure, Latencies, Point, RunResult, Status, Trial};
+use poolbench_spec::{
+    Counts, Failure, Measurement, Metric, Params, Point, PoolInfo, Quantity, Role, RunResult,
+    SettingGap, Status, Style, Trial,
+};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::events::Events;
+use crate::figure::{ByRound, Figure};
+use crate::starvation::starves_clients;
+use crate::times::Statistic;
 use crate::totals::{Totals, seconds};
-use crate::{Estimate, Recovery};
+use crate::{Estimate, Percentiles, Recovery, Times, Trouble};
 
 /// What tells one row from another, in this result or any other.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RowId {
     pub scenario: String,
     pub pool: String,
-    pub params: IndexMap<String, Value>,
-}
-
-impl RowId {
-    /// A matrix value without JSON's quotes.
-    pub fn value_text(value: &Value) -> String {
-        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-    }
-
-    /// Such as `load.clients=64, pool.max_size=8`; empty without a matrix.
-    pub fn params_text(&self) -> String {
-        let pairs = self.params.iter();
-        let pairs = pairs.map(|(key, value)| format!("{key}={}", Self::value_text(value)));
-        pairs.collect::<Vec<_>>().join(", ")
-    }
-
-    /// The scenario, and the matrix point if there is one.
-    pub fn place(&self) -> String {
-        match self.params_text() {
-            params if params.is_empty() => self.scenario.clone(),
-            params => format!("{} ({params})", self.scenario),
-        }
-    }
-}
-
-impl fmt::Display for RowId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` in {}", self.pool, self.place())
-    }
-}
-
-/// Nanoseconds, from histograms merged over the rounds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Percentiles {
-    pub mean: f64,
-    pub p50: u64,
-    pub p99: u64,
-    pub p999: u64,
-    pub max: u64,
-}
-
-impl Percentiles {
-    pub fn of(times: &Latencies) -> Option<Self> {
-        Some(Self {
-            mean: times.mean_ns()?,
-            p50: times.quantile_ns(0.5)?,
-            p99: times.quantile_ns(0.99)?,
-            p999: times.quantile_ns(0.999)?,
-            max: times.max_ns()?,
-        })
-    }
+    pub params: Params,
 }
 
 /// The figures of one trial, which ratios pair with another pool's.
@@ -75,6 +32,10 @@ pub struct Round {
     pub per_second: Option<f64>,
     pub acquire_ns: Option<Percentiles>,
     pub latency_ns: Option<Percentiles>,
+    #[serde(skip)]
+    counts: Counts,
+    #[serde(skip)]
+    events: Events,
 }
 
 /// One kind of request of a row.
@@ -99,6 +60,8 @@ pub struct Row {
     pub per_second: Option<Estimate>,
     pub acquire_ns: Option<Percentiles>,
     pub latency_ns: Option<Percentiles>,
+    pub success_latency_ns: Option<Percentiles>,
+    pub starved: bool,
     #[serde(flatten, serialize_with = "counts_or_nulls")]
     pub counts: Option<Counts>,
     pub connections_opened: Option<u64>,
@@ -122,6 +85,8 @@ pub struct Row {
     pub peak_memory_bytes: Option<u64>,
     /// The pool that the contestant runs.
     pub implementation: String,
+    pub role: Role,
+    pub family: String,
     pub version: Option<String>,
     pub source: Option<String>,
     pub settings: IndexMap<String, String>,
@@ -131,9 +96,14 @@ pub struct Row {
     #[serde(skip)]
     pub trials: Vec<usize>,
     #[serde(skip)]
-    pub acquire: Latencies,
+    pub acquire: Times,
     #[serde(skip)]
-    pub latency: Latencies,
+    pub latency: Times,
+    /// Why each of `unsupported_settings` was not applied.
+    #[serde(skip)]
+    pub setting_gaps: IndexMap<String, SettingGap>,
+    #[serde(skip)]
+    pub troubles: Vec<Trouble>,
 }
 
 /// A row that measured nothing still has every key.
@@ -149,21 +119,44 @@ fn counts_or_nulls<S: serde::Serializer>(
 }
 
 impl Row {
+    /// By point, and then in the order of its pools.
+    pub(crate) fn all(result: &RunResult) -> Vec<Self> {
+        let mut trials: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+        for (index, trial) in result.trials.iter().enumerate() {
+            let point = result.points.get(trial.point);
+            let mut entrants = point.into_iter().flat_map(|point| &point.entrants);
+            if let Some(entrant) = entrants.position(|entrant| entrant.name == trial.pool) {
+                trials.entry((trial.point, entrant)).or_default().push(index);
+            }
+        }
+        let mut rows: Vec<Self> =
+            trials.into_values().filter_map(|trials| Self::of(result, trials)).collect();
+        for peers in rows.chunk_by_mut(|one, next| one.point == next.point) {
+            let scenario = &result.points[peers[0].point].scenario;
+            for index in 0..peers.len() {
+                peers[index].troubles = Trouble::all(scenario, &peers[index], peers);
+            }
+        }
+        rows
+    }
+
     /// `None` if `indices` names no trial. They must all be of one pool at one point.
-    pub(crate) fn of(result: &RunResult, indices: Vec<usize>) -> Option<Self> {
+    fn of(result: &RunResult, indices: Vec<usize>) -> Option<Self> {
         let trials: Vec<&Trial> = indices.iter().map(|&index| &result.trials[index]).collect();
         let worst = trials.iter().rev().max_by_key(|trial| trial.answer.status)?;
         let point = &result.points[worst.point];
         let implementation = point.entrant(&worst.pool)?.pool.clone();
-        let info = result.header.pools.iter().find(|pool| pool.name == implementation);
+        let info = result.header.pool(&implementation);
         let built = trials.iter().find(|trial| !trial.answer.settings.is_empty()).unwrap_or(worst);
         let measured = trials.iter().filter_map(|trial| trial.answer.measurement.as_ref());
         let totals = Totals(measured.collect());
-        let rounds = rounds(&trials);
-        let acquire = totals.merged(|trial| Some(&trial.acquire));
-        let latency = totals.merged(|trial| Some(&trial.latency));
+        let rounds = rounds(point, &trials);
+        let acquire = Times::new(by_round(&trials).map(|(round, trial)| (round, &trial.acquire)));
+        let latency = Times::new(by_round(&trials).map(|(round, trial)| (round, &trial.latency)));
         let lag = totals.merged(|trial| trial.arrivals.as_ref().map(|arrivals| &arrivals.lag));
         let by_request = by_request(point, &totals);
+        let blocks = info.is_some_and(|info| info.style == Style::Threads);
+        let cores_of_threads = blocks.then_some(result.header.environment.cores);
         let proxied = trials.iter().find_map(|trial| trial.proxied_round_trips_per_request);
         Some(Self {
             id: RowId {
@@ -174,9 +167,13 @@ impl Row {
             point: worst.point,
             status: worst.answer.status,
             reason: worst.answer.reason.clone(),
-            per_second: Estimate::mean(rounds.iter().filter_map(|round| round.per_second)),
-            acquire_ns: Percentiles::of(&acquire),
-            latency_ns: Percentiles::of(&latency),
+            per_second: Figure::mean(each(&rounds, |round| round.per_second))
+                .and_then(|rate| rate.estimate()),
+            acquire_ns: Percentiles::of(&acquire.merged),
+            latency_ns: Percentiles::of(&latency.merged),
+            success_latency_ns: totals.successes().as_ref().and_then(Percentiles::of),
+            starved: worst.answer.status == Status::Ok
+                && starves_clients(&point.scenario, &totals.0, cores_of_threads),
             counts: (!totals.0.is_empty()).then(|| totals.counts()),
             connections_opened: totals.sum(|trial| trial.backend.opened),
             connections_closed: totals.sum(|trial| trial.backend.closed),
@@ -201,6 +198,8 @@ impl Row {
             recovery: Recovery::of(&point.scenario, &totals.0),
             delay_error_ns: totals.mean(|trial| trial.delay_error_ns),
             peak_memory_bytes: totals.largest(|trial| trial.peak_memory_bytes),
+            role: info.map_or(Role::Rival, PoolInfo::role),
+            family: info.map_or(&*implementation, PoolInfo::family).into(),
             implementation,
             version: info.and_then(|info| info.version.clone()),
             source: info.and_then(|info| info.source.clone()),
@@ -210,59 +209,114 @@ impl Row {
             trials: indices,
             acquire,
             latency,
+            setting_gaps: setting_gaps(info, built),
+            troubles: Vec::new(),
         })
-    }
-
-    pub fn round(&self, round: u32) -> Option<&Round> {
-        self.rounds.get(self.rounds.binary_search_by_key(&round, |it| it.round).ok()?)
     }
 
     pub fn is_ok(&self) -> bool {
         self.status == Status::Ok
     }
 
-    /// Whether it is `control` or `none`, which give a scale and do not compete.
-    pub fn is_reference(&self) -> bool {
-        matches!(self.library(), "control" | "none")
+    /// The figure that tables show and that verdicts judge, with its 95% interval.
+    pub fn estimate(&self, metric: Metric) -> Option<Estimate> {
+        let figure = self.figure(metric)?;
+        let is_time = metric.quantity() == Quantity::Time;
+        let estimate = if is_time { figure.log_estimate() } else { figure.estimate() };
+        Some(estimate.unwrap_or(Estimate::bare(figure.value)))
     }
 
-    /// Whether it is bagpool, in any of its forms.
-    pub fn is_bag(&self) -> bool {
-        matches!(self.library().split('-').next(), Some("bag" | "bagpool"))
+    pub(crate) fn figure(&self, metric: Metric) -> Option<Figure> {
+        use Statistic::{Max, Mean, P50, P99, P999};
+        let Self { acquire, latency, rounds, .. } = self;
+        let mean = |figure: fn(&Round) -> Option<f64>| Figure::mean(each(rounds, figure));
+        let total = |count: fn(Counts) -> u64| {
+            Figure::sum(each(rounds, |it| Some(count(it.counts) as f64)))
+        };
+        match metric {
+            Metric::PerSecond => mean(|round| round.per_second),
+            Metric::Timeouts => total(|counts| counts.timeouts),
+            Metric::Errors => total(|counts| counts.errors),
+            Metric::Dropped => total(|counts| counts.dropped),
+            Metric::AcquireMean => acquire.figure(Mean),
+            Metric::AcquireP50 => acquire.figure(P50),
+            Metric::AcquireP99 => acquire.figure(P99),
+            Metric::AcquireP999 => acquire.figure(P999),
+            Metric::AcquireMax => acquire.figure(Max),
+            Metric::LatencyMean => latency.figure(Mean),
+            Metric::LatencyP50 => latency.figure(P50),
+            Metric::LatencyP99 => latency.figure(P99),
+            Metric::LatencyP999 => latency.figure(P999),
+            Metric::LatencyMax => latency.figure(Max),
+            Metric::HeldMean => {
+                Some(latency.figure(Mean)?.join(&acquire.figure(Mean)?, |whole, wait| whole - wait))
+            }
+            Metric::TimeToServeAll => mean(|round| round.events.time_to_serve_all_ns),
+            Metric::OpenWhenServed => mean(|round| round.events.open_when_served),
+            Metric::OpenAtEnd => mean(|round| round.events.open_at_end),
+            Metric::ServesAgain => mean(|round| round.events.serves_again_ns),
+        }
     }
 
-    /// The implementation, without the `@old` of a second build.
-    pub fn library(&self) -> &str {
-        self.implementation.split('@').next().unwrap_or_default()
+    /// The mean request's time in acquiring, and its time in all else.
+    pub fn wait_and_rest_ns(&self) -> Option<(f64, f64)> {
+        let (acquire, latency) = (&self.acquire.merged, &self.latency.merged);
+        let whole = latency.mean_ns()?;
+        let acquires_each = acquire.count() as f64 / latency.count() as f64;
+        let wait = (acquire.mean_ns().unwrap_or(0.0) * acquires_each).min(whole);
+        Some((wait, whole - wait))
     }
 
-    /// Whether so many requests failed that its p99 may be the time that it takes to fail.
-    pub fn fails_often(&self) -> bool {
-        self.failed_share().is_some_and(|share| share > 0.01)
+    /// Of the requests that ended, those that succeeded before any deadline or timeout.
+    pub fn served_share(&self) -> Option<f64> {
+        self.share_of_ended(self.counts?.completed)
     }
 
-    /// The share of its requests that timed out, failed, were cancelled or were dropped.
+    /// Of the requests that ended, those that timed out, failed, were cancelled or were dropped.
     pub fn failed_share(&self) -> Option<f64> {
-        let Counts { requests, timeouts, errors, cancelled, dropped, .. } = self.counts?;
-        let failed: f64 = [timeouts, errors, cancelled, dropped].map(|n| n as f64).iter().sum();
-        (requests > 0).then(|| failed / requests as f64)
+        self.share_of_ended(failed(self.counts?))
+    }
+
+    pub(crate) fn share_of_ended(&self, count: u64) -> Option<f64> {
+        let ended = self.counts?.completed.saturating_add(failed(self.counts?));
+        (ended > 0).then(|| count as f64 / ended as f64)
     }
 }
 
-fn rounds(trials: &[&Trial]) -> Vec<Round> {
-    let round = |trial: &&Trial| {
-        let measured = trial.answer.measurement.as_ref()?;
-        let rate = measured.counts.completed as f64 / seconds(measured);
-        Some(Round {
-            round: trial.round,
-            per_second: rate.is_finite().then_some(rate),
-            acquire_ns: Percentiles::of(&measured.acquire),
-            latency_ns: Percentiles::of(&measured.latency),
-        })
+fn failed(Counts { timeouts, errors, cancelled, dropped, .. }: Counts) -> u64 {
+    [timeouts, errors, cancelled, dropped].into_iter().fold(0, u64::saturating_add)
+}
+
+fn by_round<'a>(trials: &[&'a Trial]) -> impl Iterator<Item = (u32, &'a Measurement)> {
+    trials.iter().filter_map(|trial| Some((trial.round, trial.answer.measurement.as_ref()?)))
+}
+
+fn each(rounds: &[Round], figure: impl Fn(&Round) -> Option<f64>) -> ByRound {
+    rounds.iter().filter_map(|round| Some((round.round, figure(round)?))).collect()
+}
+
+fn rounds(point: &Point, trials: &[&Trial]) -> Vec<Round> {
+    let round = |(round, trial): (u32, &Measurement)| Round {
+        round,
+        per_second: Some(trial.counts.completed as f64 / seconds(trial))
+            .filter(|it| it.is_finite()),
+        acquire_ns: Percentiles::of(&trial.acquire),
+        latency_ns: Percentiles::of(&trial.latency),
+        counts: trial.counts,
+        events: Events::of(&point.scenario, trial),
     };
-    let mut rounds: Vec<Round> = trials.iter().filter_map(round).collect();
+    let mut rounds: Vec<Round> = by_round(trials).map(round).collect();
     rounds.sort_by_key(|round| round.round);
     rounds
+}
+
+fn setting_gaps(info: Option<&PoolInfo>, built: &Trial) -> IndexMap<String, SettingGap> {
+    let gap = |setting: &String| {
+        let declared = info.and_then(|info| info.setting_gaps.get(setting).copied());
+        let has_another_value = built.answer.settings.contains_key(setting);
+        declared.unwrap_or(if has_another_value { SettingGap::Value } else { SettingGap::Pool })
+    };
+    built.answer.unsupported_settings.iter().map(|it| (it.clone(), gap(it))).collect()
 }
 
 fn by_request(point: &Point, totals: &Totals) -> Vec<RequestRow> {

@@ -1,30 +1,45 @@
-//! Who won at one point, if anyone did.
+//! Who won at one point, if anyone did, and what qualifies that.
 
-use indexmap::IndexMap;
-use poolbench_spec::{Point, Scenario};
+use poolbench_spec::{BackendKind, Metric, Params, Point, Scenario};
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::warning::spoils_ranking;
-use crate::{Difference, Metric, Ratio, Row};
+use crate::eligibility::ranking;
+use crate::{Difference, Duel, Eligibility, PairedRatio, Ratio, Row, SettingDifference};
+
+/// A tail that is longer by less than this is left to the table.
+const NOTABLE_TAIL: f64 = 1.5;
+/// A tie that could hide a smaller gap than this is a real tie.
+const NOTABLE_GAP: f64 = 1.2;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Standing {
     pub scenario: String,
-    pub params: IndexMap<String, Value>,
+    pub params: Params,
     pub point: usize,
+    pub backend: BackendKind,
     /// Throughput, unless the scenario sets the rate and some pool keeps up with it.
     pub metric: Metric,
-    /// The pool with the best figure, which may be so by chance.
+    /// The fair pool with the best figure, which may be so by chance. A pool that starved
+    /// clients leads only if all did.
     pub leader: Option<String>,
-    /// The leader, if it is clearly better than every other ranked pool.
+    /// The leader, if it starved nobody and is clearly better than every other ranked pool.
     pub winner: Option<String>,
-    /// The other ranked pools, best first.
+    /// The other ranked pools, best first, with those that starved clients last.
     pub others: Vec<Placing>,
+    pub starved: Vec<String>,
     /// Pools that did not keep up with a set rate that others did.
     pub fell_behind: Vec<String>,
     /// Pools whose row is not ok, or whose requests did not do their work.
     pub unranked: Vec<String>,
+    pub different_settings: Vec<SettingDifference>,
+    /// The longest p99 over the shortest, if throughput ranks the point and they differ notably.
+    #[serde(skip)]
+    pub tails: Option<PairedRatio>,
+    /// Each pool's median time to recover from the faults, quickest first. `None` is never.
+    #[serde(skip)]
+    pub recoveries: Vec<(String, Option<u64>)>,
+    #[serde(skip)]
+    pub duels: Vec<Duel>,
 }
 
 /// A pool against the leader.
@@ -38,40 +53,86 @@ pub struct Placing {
 impl Standing {
     /// `rows` are those of the `index`th point.
     pub(crate) fn at(index: usize, point: &Point, rows: &[Row]) -> Self {
-        let competing = rows.iter().filter(|row| !row.is_reference());
-        let (mut ranked, unranked): (Vec<&Row>, Vec<&Row>) =
-            competing.partition(|row| row.is_ok() && !spoils_ranking(&point.scenario, row));
-        let by_latency = sets_the_rate(&point.scenario) && ranked.iter().any(|row| keeps_up(row));
+        let by_latency = sets_the_rate(&point.scenario)
+            && rows.iter().any(|row| row.is_ranked_by(Metric::LatencyP99));
         let metric = if by_latency { Metric::LatencyP99 } else { Metric::PerSecond };
-        let fell_behind: Vec<&Row> =
-            ranked.extract_if(.., |row| by_latency && !keeps_up(row)).collect();
-        ranked.sort_by(|one, other| badness(one, metric).total_cmp(&badness(other, metric)));
-
+        let pools_that_are = |wanted: Eligibility| -> Vec<String> {
+            let rows = rows.iter().filter(|row| row.eligibility(metric) == wanted);
+            rows.map(|row| row.id.pool.clone()).collect()
+        };
+        let ranked = ranking(rows, metric);
         let placing = |row: &&Row| {
             let against_leader = Ratio::between(row, ranked[0], metric)?;
             Some(Placing { pool: row.id.pool.clone(), against_leader })
         };
         let others: Vec<Placing> = ranked.iter().skip(1).filter_map(placing).collect();
-        let beaten = others.iter().filter(|other| other.is_beaten()).count();
-        let has_won = beaten + 1 == ranked.len() && beaten + fell_behind.len() > 0;
-        let leader = ranked.first().map(|row| row.id.pool.clone());
-        let names = |rows: Vec<&Row>| rows.iter().map(|row| row.id.pool.clone()).collect();
+        let competing: Vec<&Row> =
+            rows.iter().filter(|row| row.eligibility(metric) < Eligibility::Unranked).collect();
+        let different_settings = SettingDifference::all(&point.scenario, &competing);
+        let has_won = |leader: &&&Row| {
+            competing.len() > 1 && !leader.starved && others.iter().all(Placing::is_beaten)
+        };
         Self {
             scenario: point.name.clone(),
             params: point.params.clone(),
             point: index,
+            backend: point.scenario.backend.kind,
             metric,
-            winner: leader.clone().filter(|_| has_won),
-            leader,
+            leader: ranked.first().map(|row| row.id.pool.clone()),
+            winner: ranked.first().filter(has_won).map(|row| row.id.pool.clone()),
             others,
-            fell_behind: names(fell_behind),
-            unranked: names(unranked),
+            starved: pools_that_are(Eligibility::Starved),
+            fell_behind: pools_that_are(Eligibility::FellBehind),
+            unranked: pools_that_are(Eligibility::Unranked),
+            tails: tails(rows).filter(|_| !by_latency),
+            recoveries: recoveries(&competing),
+            duels: Duel::all(rows, metric, &different_settings),
+            different_settings,
         }
     }
 
     /// The ranked pools, best first.
     pub fn ranked(&self) -> impl Iterator<Item = &str> {
         self.leader.iter().chain(self.others.iter().map(|other| &other.pool)).map(String::as_str)
+    }
+
+    pub fn has_starved(&self, pool: &str) -> bool {
+        self.starved.iter().any(|starved| starved == pool)
+    }
+
+    /// The others that compete with the leader on equal terms: the fair ones, if it is fair.
+    pub fn contenders(&self) -> impl Iterator<Item = &Placing> {
+        let all_starved = self.leader.as_deref().is_some_and(|leader| self.has_starved(leader));
+        self.others.iter().filter(move |other| all_starved || !self.has_starved(&other.pool))
+    }
+
+    /// The contenders that the leader did not clearly beat.
+    pub fn tied(&self) -> impl Iterator<Item = &Placing> {
+        self.contenders().filter(|other| !other.is_beaten())
+    }
+
+    /// The pool with the worst figure, if the leader clearly beat it.
+    pub fn last(&self) -> Option<&Placing> {
+        let sign = if self.metric.more_is_better() { -1.0 } else { 1.0 };
+        let badness = |placing: &Placing| sign * placing.against_leader.figures[0];
+        let worst = self.others.iter().max_by(|one, other| badness(one).total_cmp(&badness(other)));
+        worst.filter(|worst| worst.is_beaten())
+    }
+
+    /// How large a factor the noise could hide between the leader and a tied pool, if notable.
+    pub fn hidden_gap(&self) -> Option<f64> {
+        let intervals = self.tied().filter_map(|other| other.against_leader.ratio?.interval());
+        let widest = intervals.map(|(low, high)| high.max(low.recip())).reduce(f64::max);
+        widest.filter(|&widest| widest >= NOTABLE_GAP)
+    }
+
+    /// The differences that may have moved the figures.
+    pub fn settings_that_matter(&self) -> impl Iterator<Item = &SettingDifference> {
+        self.different_settings.iter().filter(|difference| difference.can_matter)
+    }
+
+    pub fn settings_differ(&self, one: &str, other: &str) -> bool {
+        self.different_settings.iter().any(|difference| difference.separates(one, other))
     }
 }
 
@@ -86,16 +147,17 @@ fn sets_the_rate(scenario: &Scenario) -> bool {
     scenario.load.is_open() || (scenario.load.requests.is_some() && !scenario.ends_when_done())
 }
 
-fn keeps_up(row: &Row) -> bool {
-    !row.backlog_growing && !row.fails_often()
+/// Pools with the same throughput can treat their slowest requests very differently.
+fn tails(rows: &[Row]) -> Option<PairedRatio> {
+    let ranked = ranking(rows, Metric::LatencyP99);
+    let tails = PairedRatio::of(ranked.last()?, ranked.first()?, Metric::LatencyP99)?;
+    let Ratio { ratio, verdict, .. } = tails.ratio;
+    (verdict == Difference::Worse && ratio?.value >= NOTABLE_TAIL).then_some(tails)
 }
 
-/// Orders rows as their paired ratios do: by geometric mean.
-fn badness(row: &Row, metric: Metric) -> f64 {
-    let logs = row.rounds.iter().filter_map(|round| metric.of(round)).map(f64::ln_1p);
-    match crate::Sample::of(logs) {
-        Some(logs) if metric.more_is_better() => -logs.mean,
-        Some(logs) => logs.mean,
-        None => f64::INFINITY,
-    }
+fn recoveries(rows: &[&Row]) -> Vec<(String, Option<u64>)> {
+    let of_row = |row: &&Row| Some((row.id.pool.clone(), row.recovery?.median_ns));
+    let mut times: Vec<_> = rows.iter().filter_map(of_row).collect();
+    times.sort_by_key(|(_, time)| time.unwrap_or(u64::MAX));
+    times
 }

@@ -1,19 +1,15 @@
-//! All that is computed from a result.
+//! Every finding of a result.
 
-use std::collections::BTreeMap;
-
-use poolbench_spec::{FORMAT, Question, RuleMap, RunResult, Sweep};
+use poolbench_spec::{Metric, Question, RunResult, SweepPhase};
 use serde::Serialize;
 
 use crate::{
-    BrokenLimit, Checked, JudgedClaim, Metric, PairedRatio, Row, Sizing, Standing, Warning,
-    WarningKind,
+    BrokenLimit, ClaimVerdict, JudgedCheck, JudgedClaim, Model, PairedRatio, Row, RuleMap, Sizing,
+    Standing, Warning, WarningKind, fit,
 };
 
-/// What `--json` prints, and `result.json` holds beside the trials.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
-    pub format: u32,
     /// By point, and then in the order of its pools. A pool that has no trial yet has no row.
     pub rows: Vec<Row>,
     pub ratios: Vec<PairedRatio>,
@@ -24,7 +20,7 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claims: Option<Vec<JudgedClaim>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub checks: Option<Vec<Checked>>,
+    pub checks: Option<Vec<JudgedCheck>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sizing: Option<Vec<Sizing>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,16 +28,30 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// What follows from the trials alone: everything but a sweep's fits and map.
     pub fn of(result: &RunResult) -> Self {
         let mut summary = Self::general(result);
         summary.answer(result);
         summary
     }
 
+    /// With the fits and the map, which take seconds of simulation.
+    pub fn modelled(result: &RunResult, model: Model) -> Self {
+        let (mut summary, seed) = (Self::of(result), result.header.seed);
+        let sizings = summary.sizing.iter_mut().flatten();
+        for sizing in sizings.filter(|sizing| result.points[sizing.point].server.is_some()) {
+            sizing.fit = fit(sizing, model, seed);
+        }
+        if let Question::Map { backend } = &result.header.question {
+            summary.map = Some(RuleMap::of(backend, model, seed));
+        }
+        summary
+    }
+
     /// Adds the key of the verb that made the result.
     fn answer(&mut self, result: &RunResult) {
         match &result.header.question {
-            Question::Run => {}
+            Question::Run | Question::Map { .. } => {}
             Question::Reproduce(asked) => self.claims = Some(JudgedClaim::all(asked, result, self)),
             Question::Sweep(sweep) => {
                 use WarningKind::{Dropped, GrowingBacklog};
@@ -49,9 +59,8 @@ impl Summary {
                 // A sweep tries sizes that are too small on purpose.
                 self.warnings.retain(|warning| !matches!(warning.kind, Dropped | GrowingBacklog));
             }
-            Question::Map(map) => self.map = Some((**map).clone()),
-            Question::Check { options } => {
-                self.checks = Some(Checked::all(result, options));
+            Question::Check { .. } => {
+                self.checks = Some(JudgedCheck::all(result, &self.rows));
                 // Timeouts and errors are what these scenarios are made to cause.
                 self.warnings.retain(|warning| warning.kind == WarningKind::PartialRun);
             }
@@ -59,10 +68,9 @@ impl Summary {
     }
 
     fn general(result: &RunResult) -> Self {
-        let mut rows = rows(result);
-        rows.retain(|row| Sweep::scouting_batch(&result.points[row.point]).is_none());
-        let mut summary =
-            Self { format: FORMAT, warnings: Warning::all(result, &rows), ..Self::default() };
+        let mut rows = Row::all(result);
+        rows.retain(|row| !result.points[row.point].phase.is_some_and(SweepPhase::is_preparation));
+        let mut summary = Self { warnings: Warning::all(result, &rows), ..Self::default() };
         for rows in rows.chunk_by(|one, next| one.point == next.point) {
             let (index, point) = (rows[0].point, &result.points[rows[0].point]);
             let standing = Standing::at(index, point, rows);
@@ -75,6 +83,19 @@ impl Summary {
             summary.broken_limits.extend(broken);
         }
         Self { rows, ..summary }
+    }
+
+    /// Whether the verb got an answer to any part of what it was asked.
+    pub fn has_answer(&self) -> bool {
+        if let Some(sizings) = &self.sizing {
+            sizings.iter().any(|sizing| sizing.recommended.is_some())
+        } else if let Some(checks) = &self.checks {
+            checks.iter().any(JudgedCheck::is_answer)
+        } else if let Some(claims) = &self.claims {
+            claims.iter().any(|claim| claim.verdict != ClaimVerdict::NotRun || claim.has_figures())
+        } else {
+            self.map.is_some() || self.rows.iter().any(Row::did_work)
+        }
     }
 
     /// The rows of the point with this index.
@@ -90,15 +111,4 @@ impl Summary {
     pub fn row(&self, point: usize, pool: &str) -> Option<&Row> {
         self.rows_at(point).iter().find(|row| row.id.pool == pool)
     }
-}
-
-pub(crate) fn rows(result: &RunResult) -> Vec<Row> {
-    let mut trials: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
-    for (index, trial) in result.trials.iter().enumerate() {
-        let mut entrants = result.points.get(trial.point).into_iter().flat_map(|at| &at.entrants);
-        if let Some(entrant) = entrants.position(|entrant| entrant.name == trial.pool) {
-            trials.entry((trial.point, entrant)).or_default().push(index);
-        }
-    }
-    trials.into_values().filter_map(|trials| Row::of(result, trials)).collect()
 }

@@ -7,7 +7,7 @@ use poolbench_spec::{RunResult, Series};
 use crate::Row;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Timeline {
+pub struct RowTimeline {
     pub moments: Vec<Moment>,
 }
 
@@ -27,7 +27,7 @@ pub struct Moment {
     pub waiting: f64,
 }
 
-impl Timeline {
+impl RowTimeline {
     /// Joins neighbouring steps until there are no more than `most_moments`.
     pub fn of(result: &RunResult, row: &Row, most_moments: usize) -> Option<Self> {
         let measured = row.trials.iter().map(|&trial| &result.trials[trial].answer.measurement);

@@ -43,6 +43,12 @@ impl Totals<'_> {
         merged
     }
 
+    /// `None` if any trial had failures, and did not keep its successes apart.
+    pub fn successes(&self) -> Option<Latencies> {
+        let are_known = self.0.iter().all(|trial| trial.successes().is_some());
+        are_known.then(|| self.merged(Measurement::successes))
+    }
+
     /// The commonest cause first.
     pub fn failures(&self) -> Vec<Failure> {
         let mut all = Vec::new();
@@ -99,4 +105,13 @@ impl Totals<'_> {
 /// The length of a trial's window.
 pub(crate) fn seconds(trial: &Measurement) -> f64 {
     trial.window_ns as f64 / 1e9
+}
+
+/// Entry `n` is the sum of the first `n` counts.
+pub(crate) fn running_sum(counts: &[u64]) -> Vec<f64> {
+    let sums = counts.iter().scan(0.0, |sum, &count| {
+        *sum += count as f64;
+        Some(*sum)
+    });
+    std::iter::once(0.0).chain(sums).collect()
 }

@@ -18,7 +18,7 @@ mod stacks;
 use poolbench_backends::{Database, Null};
 use poolbench_linked::linked;
 use poolbench_runner::{Contestant, Pool};
-use poolbench_spec::{BackendKind, NativeKind};
+use poolbench_spec::{BackendKind, NativeKind, Role, SettingGap};
 
 use crate::setup::Builder;
 
@@ -36,25 +36,27 @@ macro_rules! generic {
 pub fn all() -> Vec<Contestant> {
     let bag = |name, description| {
         let contestant = from(generic!(bag::Bag, name, description), linked!(bagpool));
-        bag::declare_natives(contestant)
+        ours(bag::declare_natives(contestant))
     };
+    let variant = |name, description| bag(name, description).role(Role::Variant);
     let blocking_bag = generic!(bag::BlockingBag, "bag-blocking", "bagpool, from threads");
     let lock = |name, description| {
-        generic!(lock::Locked, name, description).native("fair", NativeKind::Boolean)
+        generic!(lock::Locked, name, description).family("lock").native("fair", NativeKind::Boolean)
     };
     let mut all = vec![
         bag("bag", "bagpool, from tasks").default_on(GENERIC),
-        bag::declare_natives(from(blocking_bag, linked!(bagpool))),
+        ours(bag::declare_natives(from(blocking_bag, linked!(bagpool)))),
     ];
     all.extend(rivals());
     all.extend([
-        bag("bag-fair", "bagpool, serving strictly in order").preset("overtaking", "0s"),
-        bag("bag-barging", "bagpool, with no limit on overtaking").preset("barging", true),
-        bag("bag-no-affinity", "bagpool, without thread affinity").preset("affinity", false),
-        lock("lock-fair", "one fair lock round a queue, from threads").preset("fair", true),
-        lock("lock-unfair", "one unfair lock round a queue, from threads").preset("fair", false),
-        generic!(none::NoPool, "none", "no pool: connects for each request"),
-        generic!(control::Control, "control", "does nothing; shows the harness's own cost"),
+        variant("bag-fair", "bagpool, serving strictly in order").preset("overtaking", "0s"),
+        variant("bag-barging", "bagpool, with no limit on overtaking").preset("barging", true),
+        variant("bag-no-affinity", "bagpool, without thread affinity").preset("affinity", false),
+        lock("lock-fair", "one fair lock around a queue, from threads").preset("fair", true),
+        lock("lock-unfair", "one unfair lock around a queue, from threads").preset("fair", false),
+        generic!(none::NoPool, "none", "no pool: connects for each request").role(Role::NoPool),
+        generic!(control::Control, "control", "does nothing; shows the harness's own cost")
+            .role(Role::Control),
     ]);
     all.extend(deployed_stacks());
     all.into_iter().map(known_failures::explain).collect()
@@ -79,32 +81,42 @@ fn rivals() -> [Contestant; 6] {
 
 fn deployed_stacks() -> [Contestant; 5] {
     [
-        stacks::bagpool::declare_natives(stack::<stacks::bagpool::BagpoolPostgres>(
+        ours(stacks::bagpool::declare_natives(stack::<stacks::bagpool::BagpoolPostgres>(
             "bagpool-postgres",
             "bagpool on tokio-postgres",
             linked!(bagpool_postgres),
-        )),
+        ))),
         stacks::deadpool::declare_natives(stack::<stacks::deadpool::DeadpoolPostgres>(
             "deadpool-postgres",
             "deadpool on tokio-postgres",
             linked!(deadpool_postgres),
-        )),
+        ))
+        .family("deadpool"),
         bb8::declare_natives(stack::<stacks::bb8::Bb8Postgres>(
             "bb8-postgres",
             "bb8 on tokio-postgres",
             linked!(bb8_postgres),
-        )),
+        ))
+        .family("bb8")
+        .setting_gap("connect_timeout", SettingGap::Adapter),
         r2d2::declare_natives(stack::<stacks::r2d2::R2d2Postgres>(
             "r2d2-postgres",
             "r2d2 on the synchronous postgres driver",
             linked!(r2d2_postgres),
-        )),
+        ))
+        .family("r2d2")
+        .setting_gap("connect_timeout", SettingGap::Adapter),
         sqlx::declare_natives(stack::<stacks::sqlx::SqlxPostgres>(
             "sqlx-postgres",
             "sqlx's pool on its own driver",
             linked!(sqlx),
-        )),
+        ))
+        .family("sqlx"),
     ]
+}
+
+fn ours(contestant: Contestant) -> Contestant {
+    contestant.role(Role::Ours).family("bagpool")
 }
 
 /// A library's version and source.

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use poolbench_analysis::Summary;
+use poolbench_analysis::{Model, Summary};
 use poolbench_spec::RunResult;
 
-use crate::views::{self, Folder};
-use crate::{Document, WriteError, sections};
+use crate::formats::{self, Folder};
+use crate::{Document, Screen, WriteError, sections, words};
 
 /// The file from which all the others can be made again.
 pub const RESULT_FILE: &str = "result.json";
@@ -17,8 +17,9 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(result: &'a RunResult) -> Self {
-        Self { result, summary: Summary::of(result) }
+    /// `model` is for the fits and the map of a sweep.
+    pub fn new(result: &'a RunResult, model: Model) -> Self {
+        Self { result, summary: Summary::modelled(result, model) }
     }
 
     pub fn summary(&self) -> &Summary {
@@ -26,21 +27,26 @@ impl<'a> Report<'a> {
     }
 
     pub fn document(&self) -> Document {
-        sections::document(&sections::View::new(self.result, &self.summary))
+        sections::document(&sections::ResultView::new(self.result, &self.summary))
     }
 
-    /// The tables and the verdict, in 100 columns.
-    pub fn terminal(&self, colour: bool) -> String {
-        self.document().terminal(colour)
+    /// The tables and the verdict.
+    pub fn terminal(&self, screen: Screen) -> String {
+        self.document().terminal(screen)
+    }
+
+    /// Why the verb has nothing to answer with, if that is so.
+    pub fn why_no_answer(&self) -> Option<String> {
+        (!self.summary.has_answer()).then(|| words::no_answer::why(&self.summary))
     }
 
     pub fn summary_json(&self) -> String {
-        serde_json::to_string_pretty(&self.summary).expect("every key is a string")
+        format!("{:#}", formats::json::summary(self.result, &self.summary))
     }
 
     /// Writes `result.json`, whole or not at all, and then every view. Makes `dir` if need be.
     pub fn write(&self, dir: &Path) -> Result<(), WriteError> {
-        let json = views::result_json(self.result, &self.summary);
+        let json = formats::json::result(self.result, &self.summary);
         Folder::create(dir)?.write_atomically(RESULT_FILE, json)?;
         self.write_views(dir)
     }
@@ -50,6 +56,6 @@ impl<'a> Report<'a> {
         let (folder, document) = (Folder::create(dir)?, self.document());
         folder.write("report.html", document.html())?;
         document.write_markdown(&dir.join("REPORT.md"), "")?;
-        views::export(self.result, &self.summary, &folder)
+        formats::export(self.result, &self.summary, &folder)
     }
 }

@@ -11,6 +11,9 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// For each column, whether it holds figures, and so is set to the right.
     pub numeric: Vec<bool>,
+    /// The titles of columns that a narrow terminal may leave out, the least useful first.
+    #[serde(skip)]
+    pub optional: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -25,6 +28,8 @@ pub struct Cell {
 pub enum CellKind {
     #[default]
     Text,
+    /// Words and numbers that stay on one line.
+    Label,
     Figure,
     Pool,
     Code,
@@ -45,6 +50,10 @@ pub enum Tone {
 impl Cell {
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn label(text: impl Into<String>) -> Self {
+        Self { kind: CellKind::Label, ..Self::text(text) }
     }
 
     pub fn figure(text: impl Into<String>) -> Self {
@@ -79,11 +88,15 @@ impl Table {
         let has_figures =
             |column: usize| rows.iter().any(|row| row[column].kind == CellKind::Figure);
         let numeric = (0..columns.len()).map(has_figures).collect();
-        Self { caption: String::new(), columns, rows, numeric }
+        Self { caption: String::new(), columns, rows, numeric, optional: Vec::new() }
     }
 
     pub fn captioned(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
+    }
+
+    pub fn with_optional(self, titles: impl Into<Vec<&'static str>>) -> Self {
+        Self { optional: titles.into(), ..self }
     }
 
     /// Leaves out each column in which every cell is empty or a dash.
@@ -92,6 +105,8 @@ impl Table {
         let used: Vec<usize> = (0..self.columns.len()).filter(is_used).collect();
         let cells = |row: &Vec<Cell>| used.iter().map(|&column| row[column].clone()).collect();
         let columns = used.iter().map(|&column| &self.columns[column]);
-        Self::new(columns, self.rows.iter().map(cells)).captioned(&self.caption)
+        Self::new(columns, self.rows.iter().map(cells))
+            .captioned(&self.caption)
+            .with_optional(&*self.optional)
     }
 }

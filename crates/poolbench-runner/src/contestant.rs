@@ -1,7 +1,7 @@
 //! A pool's name and description, joined to the code that runs its trials.
 
 use poolbench_backends::{Database, Null};
-use poolbench_spec::{BackendKind, Check, NativeKind, PoolInfo};
+use poolbench_spec::{BackendKind, Check, NativeKind, PoolInfo, Role, SettingGap};
 use serde_json::Value;
 
 use crate::Pool;
@@ -39,12 +39,15 @@ impl Contestant {
             name: name.into(),
             description: description.into(),
             style: P::STYLE,
+            role: Some(Role::Rival),
+            family: Some(name.into()),
             version: None,
             source: None,
             backends: vec![backend],
             default_on: Vec::new(),
             native: Default::default(),
             known_failures: Default::default(),
+            setting_gaps: Default::default(),
         };
         Self { info, on_null: None, on_database: trial::on_database::<P>, presets: Vec::new() }
     }
@@ -52,6 +55,24 @@ impl Contestant {
     /// The library's version, and where it came from.
     pub fn version(mut self, version: &str, source: &str) -> Self {
         (self.info.version, self.info.source) = (Some(version.into()), Some(source.into()));
+        self
+    }
+
+    /// A pool is a rival unless it says otherwise.
+    pub fn role(mut self, role: Role) -> Self {
+        self.info.role = Some(role);
+        self
+    }
+
+    /// The library that it shares with other pools. By default, it is the only one of its family.
+    pub fn family(mut self, family: &str) -> Self {
+        self.info.family = Some(family.into());
+        self
+    }
+
+    /// Says why a setting may go unapplied, where that is not because the pool lacks it.
+    pub fn setting_gap(mut self, key: &str, gap: SettingGap) -> Self {
+        self.info.setting_gaps.insert(key.into(), gap);
         self
     }
 

@@ -16,6 +16,9 @@ pub struct Measurement {
     pub acquire: Latencies,
     /// Whole requests, whatever their outcome; in an open loop, from their planned start.
     pub latency: Latencies,
+    /// Those of `latency` that succeeded. It may be left out if all did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success_latency: Option<Latencies>,
     /// Whether throughput was counted in a pass with no clock, and times taken in a second.
     pub counted_without_clock: bool,
     /// How evenly the clients of a closed loop were served.
@@ -180,6 +183,13 @@ impl Series {
 }
 
 impl Measurement {
+    /// The latencies of the successes. `None` if some requests failed, and they were not kept apart.
+    pub fn successes(&self) -> Option<&Latencies> {
+        let Counts { timeouts, errors, cancelled, .. } = self.counts;
+        let none_failed = [timeouts, errors, cancelled] == [0; 3];
+        self.success_latency.as_ref().or(none_failed.then_some(&self.latency))
+    }
+
     /// Whether it can be used; one from another program or from a file may not be.
     pub fn is_whole(&self) -> bool {
         self.window_ns > 0 && self.series.as_ref().is_none_or(Series::is_even)

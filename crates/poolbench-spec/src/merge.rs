@@ -7,7 +7,7 @@ fn add(own: &mut Option<u64>, other: Option<u64>) {
     *own = own.zip(other).map(|(own, other)| own.saturating_add(other));
 }
 
-fn both<T>(own: &mut Option<T>, other: &Option<T>, merge: impl FnOnce(&mut T, &T)) {
+fn both<T, U>(own: &mut Option<T>, other: &Option<U>, merge: impl FnOnce(&mut T, &U)) {
     match (own.as_mut(), other) {
         (Some(own), Some(other)) => merge(own, other),
         _ => *own = None,
@@ -17,6 +17,10 @@ fn both<T>(own: &mut Option<T>, other: &Option<T>, merge: impl FnOnce(&mut T, &T
 impl Measurement {
     /// Adds another instance's measurement of the same window.
     pub fn merge(&mut self, other: &Self) {
+        if self.success_latency.is_some() || other.success_latency.is_some() {
+            self.success_latency = self.successes().cloned();
+            both(&mut self.success_latency, &other.successes(), |own, other| own.merge(other));
+        }
         self.window_ns = self.window_ns.max(other.window_ns);
         self.counts += other.counts;
         self.completed_overall += other.completed_overall;

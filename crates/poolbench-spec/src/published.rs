@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Span;
+use crate::{Metric, Span};
 
 /// Matrix keys, and their values.
 pub type Params = IndexMap<String, Value>;
@@ -85,7 +85,7 @@ pub struct Figures {
     pub scenario: String,
     #[serde(default)]
     pub at: Params,
-    pub figure: Figure,
+    pub figure: Metric,
     /// If given, `published` is by the values of a matrix key, and not by pool.
     pub along: Option<Along>,
     #[serde(default)]
@@ -118,10 +118,12 @@ pub enum Provenance {
 pub struct Claim {
     pub claim: String,
     pub published: String,
+    #[serde(default)]
+    pub origin: ClaimOrigin,
     pub scenario: String,
     #[serde(default)]
     pub at: Params,
-    pub figure: Figure,
+    pub figure: Metric,
     pub pools: Vec<String>,
     /// Makes the figure a ratio.
     pub over: Option<Over>,
@@ -133,38 +135,25 @@ pub struct Claim {
     pub echoes: Option<String>,
 }
 
+/// Whose statement a claim is. Only published ones count for or against their source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClaimOrigin {
+    #[default]
+    Published,
+    /// A follow-up of ours, which nobody published.
+    OurQuestion,
+    /// A target that we set for bagpool.
+    OurTarget,
+}
+
 /// The divisor of a ratio. What it leaves out is as in the dividend.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Over {
     pub pools: Vec<String>,
     pub at: Params,
-    pub figure: Option<Figure>,
-}
-
-/// One number from one trial.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Figure {
-    PerSecond,
-    Timeouts,
-    AcquireMean,
-    AcquireP50,
-    AcquireP99,
-    AcquireP999,
-    AcquireMax,
-    LatencyMean,
-    LatencyMax,
-    /// The mean latency, less the mean wait for a connection.
-    HeldMean,
-    /// Until the last of a fixed number of requests has succeeded.
-    TimeToServeAll,
-    /// Connections at that moment.
-    OpenWhenServed,
-    /// Connections as the window closes.
-    OpenAtEnd,
-    /// From the end of the last fault to the next success.
-    ServesAgain,
+    pub figure: Option<Metric>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Point, PoolInfo, Reproduction, RuleMap, Sweep, Watched};
+use crate::{Answer, BackendSettings, Point, PoolInfo, Reproduction, Sweep, Watched, format1};
 
 /// The version of `result.json`.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunResult {
@@ -32,6 +32,12 @@ pub struct Header {
     pub pools: Vec<PoolInfo>,
 }
 
+impl Header {
+    pub fn pool(&self, name: &str) -> Option<&PoolInfo> {
+        self.pools.iter().find(|pool| pool.name == name)
+    }
+}
+
 /// The verb that made a result, with whatever its verdicts need besides the trials.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verb", rename_all = "snake_case")]
@@ -44,7 +50,10 @@ pub enum Question {
     },
     Sweep(Sweep),
     /// `sweep --map`, which runs no trials.
-    Map(Box<RuleMap>),
+    Map {
+        /// What each slice of the map starts from.
+        backend: Box<BackendSettings>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -142,7 +151,7 @@ impl RunResult {
     pub fn from_json(json: &str) -> Result<Self, ResultError> {
         let json = json.trim_start_matches('\u{feff}');
         refuse_newer(json)?;
-        serde_json::from_str::<Self>(json)?.checked()
+        serde_json::from_str::<Self>(json)?.upgraded().checked()
     }
 
     /// Reads a journal, whose last line may have been cut short by the end of the run.
@@ -152,14 +161,16 @@ impl RunResult {
             .filter(|line| line.ends_with('\n'))
             .map(serde_json::from_str::<JournalEntry>);
         let mut result = match entries.next().transpose()? {
-            Some(JournalEntry::Start { format: FORMAT, header }) => Self::new(*header),
+            Some(JournalEntry::Start { format: format @ ..=FORMAT, header }) => {
+                Self { format, ..Self::new(*header) }
+            }
             Some(JournalEntry::Start { format, .. }) => return Err(ResultError::Newer(format)),
             _ => return Err(ResultError::Malformed("the journal has no first line".into())),
         };
         for entry in entries {
             result.apply(entry?);
         }
-        result.checked()
+        result.upgraded().checked()
     }
 
     pub fn apply(&mut self, entry: JournalEntry) {
@@ -168,6 +179,13 @@ impl RunResult {
             JournalEntry::Point(point) => self.points.push(*point),
             JournalEntry::Trial(trial) => self.trials.push(*trial),
         }
+    }
+
+    fn upgraded(mut self) -> Self {
+        if self.format == 1 {
+            format1::upgrade(&mut self);
+        }
+        Self { format: FORMAT, ..self }
     }
 
     /// Refuses what would make a reader index out of bounds.

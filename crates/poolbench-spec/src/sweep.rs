@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{BackendSettings, Point, Scenario, Span};
+use crate::{Point, Scenario, Span};
 
 /// The options of `poolbench sweep`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,16 +20,13 @@ pub struct Sweep {
     pub instances: Option<u32>,
     /// Whether the trials ran on other machines, whose cores are unknown.
     pub launched: bool,
-    /// Filled in after the last trial.
-    pub fits: Vec<ModelFit>,
+    /// The most connections that the user allows on the server, over all instances.
+    pub max_connections: Option<u32>,
 }
 
 impl Sweep {
     pub const SIZE_PARAM: &str = "pool.max_size";
     pub const RATE_PARAM: &str = "load.rate";
-    /// Marks a point that serves only to choose sizes. Its value numbers the batch, and batch 0
-    /// is one client alone on one connection.
-    pub const SCOUT_PARAM: &str = "sweep.scout";
 
     /// The instances that sizes are given for. On `sim`, one pool stands for all of them.
     pub fn instances_in(&self, scenario: &Scenario) -> u32 {
@@ -45,13 +42,30 @@ impl Sweep {
     /// The point's place in the scenario's own matrix.
     pub fn place_of(point: &Point) -> IndexMap<String, Value> {
         let mut params = point.params.clone();
-        let added = [Self::SIZE_PARAM, Self::RATE_PARAM, Self::SCOUT_PARAM];
+        let added = [Self::SIZE_PARAM, Self::RATE_PARAM];
         params.retain(|key, _| !added.contains(&key.as_str()));
         params
     }
+}
 
-    pub fn scouting_batch(point: &Point) -> Option<u64> {
-        point.params.get(Self::SCOUT_PARAM)?.as_u64()
+/// What a sweep ran a point for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SweepPhase {
+    /// One client on one connection, which gives the rules their inputs.
+    SingleClient,
+    /// Short trials that only choose sizes, in batches numbered from 1.
+    Scouting(u64),
+    /// With enough clients to keep the largest size full.
+    Saturated,
+    /// At the goal's rate.
+    AtRate,
+}
+
+impl SweepPhase {
+    /// Whether it only prepares the trials that give the answer.
+    pub fn is_preparation(self) -> bool {
+        matches!(self, Self::SingleClient | Self::Scouting(_))
     }
 }
 
@@ -84,66 +98,4 @@ pub struct Activity {
     pub waiting: u64,
     pub idle_in_transaction: u64,
     pub idle: u64,
-}
-
-/// The `sim` that comes closest to a real database's curve.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelFit {
-    pub pool: String,
-    pub params: IndexMap<String, Value>,
-    pub cores: u32,
-    /// The mean of an exponential time on a core, for a whole request.
-    pub cpu: Span,
-    /// The rest of a request's time, as a pure delay.
-    pub round_trip: Span,
-    pub crowding: f64,
-    /// The root mean square of the model's relative errors.
-    pub error: f64,
-    pub curve: Vec<FittedSize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FittedSize {
-    pub size: u32,
-    pub per_second: f64,
-    /// From the same model, with `crowding` at zero.
-    pub per_second_uncrowded: f64,
-}
-
-/// Where cores×2+disks holds on `sim`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RuleMap {
-    /// What each slice starts from.
-    pub backend: BackendSettings,
-    pub slices: Vec<MapSlice>,
-}
-
-/// Cores against one other quantity, with the rest held still.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MapSlice {
-    pub varies: MapAxis,
-    /// One row for each value of `varies`, and in it one cell for each count of cores.
-    pub rows: Vec<Vec<MapCell>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum MapAxis {
-    RoundTrip,
-    IoShare,
-    Disks,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MapCell {
-    pub cores: u32,
-    pub disks: u32,
-    /// Of a statement's time in the server, the share that is on a disk.
-    pub io_share: f64,
-    pub round_trip: Span,
-    /// The size that the rule names.
-    pub size: u32,
-    pub share_of_peak: f64,
-    /// The smallest size within 5% of the peak.
-    pub needed: u32,
 }

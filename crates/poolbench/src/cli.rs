@@ -13,7 +13,7 @@ Examples:
   poolbench new postgres-select > mine.toml && poolbench run mine.toml --url ...
 
 Exit status: 0 done, 1 a gate or limit failed, 2 bad usage or scenario,
-3 the run could not be completed, 130 interrupted.";
+3 the run could not be completed or has no answer, 130 interrupted.";
 
 /// Compares connection pools: which one, how large, and what it does when the database misbehaves.
 #[derive(Parser)]

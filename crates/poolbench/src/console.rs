@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use poolbench_report::Report;
+use poolbench_report::{Report, Screen};
 
 use crate::failure::Failure;
 
@@ -18,11 +18,20 @@ pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
 }
 
 pub(crate) fn print_report(report: &Report, json: bool) -> Result<(), Failure> {
-    print(if json { report.summary_json() } else { report.terminal(wants_colour()) }.trim_end())
+    print(if json { report.summary_json() } else { report.terminal(screen()) }.trim_end())
 }
 
-pub(crate) fn wants_colour() -> bool {
-    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+pub(crate) fn screen() -> Screen {
+    /// Longer lines of prose are hard to read.
+    const WIDEST: usize = 100;
+    if !io::stdout().is_terminal() {
+        return Screen::PLAIN;
+    }
+    let width = comfy_table::Table::new().width().map(usize::from).filter(|&width| width > 0);
+    Screen {
+        width: width.unwrap_or(Screen::PLAIN.width).min(WIDEST),
+        colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+    }
 }
 
 pub(crate) fn note(text: impl Display) {

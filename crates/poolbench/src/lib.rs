@@ -9,6 +9,7 @@ mod database;
 mod environment;
 mod failure;
 mod machine_lock;
+mod model;
 mod options;
 mod progress;
 mod saved;
@@ -24,9 +25,11 @@ pub use poolbench_backends::{
 };
 pub use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
 use poolbench_spec::mask_passwords;
-pub use poolbench_spec::{Check, NativeKind, Style};
+pub use poolbench_spec::{Check, NativeKind, Role, SettingGap, Style};
 
 use crate::cli::Cli;
+#[doc(hidden)]
+pub use crate::model::simulate;
 
 /// Runs the command line, with `own_pools` beside the built-in ones.
 pub fn main(own_pools: Vec<Contestant>) -> ExitCode {

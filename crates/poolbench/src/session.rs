@@ -18,7 +18,7 @@ use crate::failure::{self, Ending, Failure};
 use crate::machine_lock::MachineLock;
 use crate::options::Measuring;
 use crate::progress::Progress;
-use crate::{console, environment, saved};
+use crate::{console, environment, model, saved};
 
 /// Nothing is written until the first [`Session::measure`].
 pub(crate) struct Session {
@@ -160,7 +160,7 @@ impl Session {
         };
         let result = bench.result();
         result.partial = measured.is_err();
-        let report = Report::new(result);
+        let report = Report::new(result, model::simulate);
         let written = saved::write(&report, &dir);
         let shown = console::print_report(&report, self.options.json).and(written).and_then(|()| {
             console::note(format_args!("Saved in {}; open report.html there.", dir.display()));
@@ -176,8 +176,10 @@ impl Session {
         {
             return Err(Failure::incomplete(format!("every trial crashed: {reason}")));
         }
-        let within_limits = report.summary().broken_limits.is_empty();
-        Ok(if within_limits { ExitCode::SUCCESS } else { failure::GATE_FAILED.into() })
+        if !report.summary().broken_limits.is_empty() {
+            return Ok(failure::GATE_FAILED.into());
+        }
+        report.why_no_answer().map_or(Ok(ExitCode::SUCCESS), |why| Err(Failure::incomplete(why)))
     }
 }
 

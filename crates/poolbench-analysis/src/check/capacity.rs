@@ -2,61 +2,54 @@
 
 use std::time::Duration;
 
-use super::seen::{Seen, time};
-use super::{Verdict, untested, verdict};
-use crate::counted;
+use poolbench_spec::Counts;
+
+use super::{CheckInput, Evidence, Untested, Verdict, untested, verdict};
 
 /// Fourteen times the wait of a client that is served in turn.
 const STARVED: Duration = Duration::from_secs(1);
 /// Waking a waiter takes microseconds.
 const SPINNING: Duration = Duration::from_millis(1);
 
-pub(super) fn max_size(seen: &Seen) -> Option<Verdict> {
-    let (peak, size) = (seen.measured.backend.peak_open?, seen.max_size()?);
-    let opened = counted(seen.measured.backend.opened?, "connect");
-    Some(verdict(peak <= size, format!("{peak} open at once in {opened}; the maximum is {size}")))
+pub(super) fn max_size(input: &CheckInput) -> Option<Verdict> {
+    let backend = input.measured.backend;
+    let (peak, connects, max_size) = (backend.peak_open?, backend.opened?, input.max_size()?);
+    verdict(peak <= max_size, Evidence::PeakOpen { peak, connects, max_size })
 }
 
-pub(super) fn cancellation(seen: &Seen) -> Option<Verdict> {
-    let cancelled = seen.measured.counts.cancelled;
+pub(super) fn cancellation(input: &CheckInput) -> Option<Verdict> {
+    let cancelled = input.measured.counts.cancelled;
     if cancelled == 0 {
-        return Some(untested("no caller gave up"));
+        return untested(Untested::NobodyGaveUp);
     }
-    let (whole, lent) = seen.full_strength()?;
-    Some(verdict(whole, format!("after {} {lent}", counted(cancelled, "cancellation"))))
+    let (lent, max_size) = (input.most_lent_at_the_end()?, input.max_size()?);
+    verdict(lent >= max_size, Evidence::LentAfterCancellations { cancelled, lent, max_size })
 }
 
-pub(super) fn wakes_waiters(seen: &Seen) -> Option<Verdict> {
-    let (counts, wait) = (seen.measured.counts, seen.longest_wait()?);
-    if counts.completed == 0 {
-        return Some(untested("nothing was lent"));
+pub(super) fn wakes_waiters(input: &CheckInput) -> Option<Verdict> {
+    let Counts { requests, completed: served, .. } = input.measured.counts;
+    let longest_wait = input.longest_wait()?;
+    if served == 0 {
+        return untested(Untested::NothingLent);
     }
     // A waiter that only its own timeout wakes may still find room then.
-    let woken = counts.completed == counts.requests && wait < seen.settings.acquire_timeout?.0;
-    let served = format!("{} of {} were served", counts.completed, counts.requests);
-    Some(verdict(woken, format!("{served}; the longest wait was {}", time(wait))))
+    let woken = served == requests && longest_wait < input.settings.acquire_timeout?.0;
+    verdict(woken, Evidence::WaitersServed { served, requests, longest_wait })
 }
 
-pub(super) fn nested_acquire(seen: &Seen) -> Option<Verdict> {
-    let counts = seen.measured.counts;
-    let evidence = format!(
-        "{} of {} timed out, and {} still waited after {}",
-        counts.timeouts,
-        counts.requests,
-        counts.unfinished,
-        time(seen.window())
-    );
-    Some(verdict(counts.timeouts > 0 && counts.unfinished == 0, evidence))
+pub(super) fn nested_acquire(input: &CheckInput) -> Option<Verdict> {
+    let Counts { requests, timeouts, unfinished, .. } = input.measured.counts;
+    let evidence = Evidence::Deadlock { timeouts, requests, unfinished, window: input.window() };
+    verdict(timeouts > 0 && unfinished == 0, evidence)
 }
 
-pub(super) fn no_starvation(seen: &Seen) -> Option<Verdict> {
-    let wait = seen.longest_wait()?;
-    let loans = counted(seen.measured.counts.completed, "loan");
-    Some(verdict(wait < STARVED, format!("the longest wait in {loans} was {}", time(wait))))
+pub(super) fn no_starvation(input: &CheckInput) -> Option<Verdict> {
+    let (wait, loans) = (input.longest_wait()?, input.measured.counts.completed);
+    verdict(wait < STARVED, Evidence::LongestWait { wait, loans })
 }
 
-pub(super) fn no_spinning(seen: &Seen) -> Option<Verdict> {
-    let cpu = seen.measured.cpu_ns?.checked_div(seen.measured.counts.completed)?;
+pub(super) fn no_spinning(input: &CheckInput) -> Option<Verdict> {
+    let cpu = input.measured.cpu_ns?.checked_div(input.measured.counts.completed)?;
     let cpu = Duration::from_nanos(cpu);
-    Some(verdict(cpu < SPINNING, format!("{} of CPU time for each loan", time(cpu))))
+    verdict(cpu < SPINNING, Evidence::CpuForEachLoan(cpu))
 }

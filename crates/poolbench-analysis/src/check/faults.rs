@@ -2,51 +2,42 @@
 
 use poolbench_spec::{Fault, Stage};
 
-use super::seen::{Seen, time};
-use super::{Verdict, untested, verdict};
-use crate::counted;
+use super::{CheckInput, Evidence, Untested, Verdict, untested, verdict};
 
-pub(super) fn timeout_kept(seen: &Seen) -> Option<Verdict> {
-    let (wait, timeout) = (seen.longest_wait()?, seen.settings.acquire_timeout?.0);
-    let evidence = format!("the longest wait was {}; the timeout is {}", time(wait), time(timeout));
+pub(super) fn timeout_kept(input: &CheckInput) -> Option<Verdict> {
+    let (wait, timeout) = (input.longest_wait()?, input.settings.acquire_timeout?.0);
     // Room for a busy machine, but not for a second timeout.
-    Some(verdict(wait <= timeout.mul_f64(1.75), evidence))
+    verdict(wait <= timeout.mul_f64(1.75), Evidence::WaitAgainstTimeout { wait, timeout })
 }
 
-pub(super) fn recovery(seen: &Seen) -> Option<Verdict> {
-    let (whole, lent) = seen.full_strength()?;
-    let since = seen.window().checked_sub(seen.scenario.faults.iter().map(Fault::ends).max()?)?;
-    Some(verdict(whole, format!("{} after the fault {lent}", time(since))))
+pub(super) fn recovery(input: &CheckInput) -> Option<Verdict> {
+    let (lent, max_size) = (input.most_lent_at_the_end()?, input.max_size()?);
+    let since = input.window().checked_sub(input.scenario.faults.iter().map(Fault::ends).max()?)?;
+    verdict(lent >= max_size, Evidence::LentAfterFault { since, lent, max_size })
 }
 
-pub(super) fn hung_connect(seen: &Seen) -> Option<Verdict> {
-    let served: u64 = seen.ending(|series| &series.completed)?.iter().sum();
-    Some(verdict(
-        served > 0,
-        format!("it served {} in the last second", counted(served, "request")),
-    ))
+pub(super) fn hung_connect(input: &CheckInput) -> Option<Verdict> {
+    let served: u64 = input.ending(|series| &series.completed)?.iter().sum();
+    verdict(served > 0, Evidence::ServedInLastSecond(served))
 }
 
-pub(super) fn wrong_password(seen: &Seen) -> Option<Verdict> {
+pub(super) fn wrong_password(input: &CheckInput) -> Option<Verdict> {
     let tells = |message: &str| ["password", "Access denied"].iter().any(|it| message.contains(it));
-    let told = seen.failures(Stage::Acquire).max_by_key(|failure| tells(&failure.message));
-    Some(told.map_or_else(
-        || verdict(false, "no caller got an error".into()),
-        |told| verdict(tells(&told.message), format!("callers were told: {}", told.message)),
-    ))
+    let messages = input.failures(Stage::Acquire).map(|failure| failure.message.as_str());
+    let told = messages.max_by_key(|message| tells(message));
+    verdict(told.is_some_and(tells), Evidence::LoginError(told.map(Into::into)))
 }
 
-pub(super) fn dead_not_lent(seen: &Seen) -> Option<Verdict> {
-    let failed: u64 = seen.failures(Stage::Statement).map(|failure| failure.count).sum();
-    let tried = failed + seen.measured.counts.completed;
+pub(super) fn dead_not_lent(input: &CheckInput) -> Option<Verdict> {
+    let failed: u64 = input.failures(Stage::Statement).map(|failure| failure.count).sum();
+    let tried = failed + input.measured.counts.completed;
     if tried == 0 {
-        return Some(untested("nothing was lent"));
+        return untested(Untested::NothingLent);
     }
-    Some(verdict(failed == 0, format!("{failed} of {} failed", counted(tried, "statement"))))
+    verdict(failed == 0, Evidence::StatementsFailed { failed, tried })
 }
 
-pub(super) fn dead_idle(seen: &Seen) -> Option<Verdict> {
-    let (closed, dead) = (seen.measured.backend.closed?, seen.settings.min_idle?);
-    let evidence = format!("with no caller, it dropped {closed} of {dead} dead connections");
-    Some(verdict(closed >= dead.into(), evidence))
+pub(super) fn dead_idle(input: &CheckInput) -> Option<Verdict> {
+    let (dropped, dead) = (input.measured.backend.closed?, input.settings.min_idle?.into());
+    verdict(dropped >= dead, Evidence::DeadDropped { dropped, dead })
 }

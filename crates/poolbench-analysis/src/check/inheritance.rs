@@ -2,43 +2,48 @@
 
 use std::time::Duration;
 
-use super::seen::{Seen, time};
-use super::{Outcome, Verdict, untested, verdict};
-use crate::counted;
+use super::{CheckInput, CheckOutcome, Evidence, Untested, Verdict, no_verdict, untested, verdict};
 
 /// Half of what the abandoned query still has to run.
 const HELD_UP: Duration = Duration::from_secs(1);
 
 /// poolbench's own connections count what they meet; on PostgreSQL the probe also gets a row.
-pub(super) fn transaction(seen: &Seen) -> Option<Verdict> {
-    let met = seen.measured.backend.nested_begins.max(seen.request("probe")?.rows)?;
-    Some(met_by(seen, met, "another's transaction"))
+pub(super) fn no_transaction_met(input: &CheckInput) -> Option<Verdict> {
+    let met = input.measured.backend.nested_begins.max(input.request("probe")?.rows)?;
+    let loans = input.measured.counts.requests;
+    met_by_none(input, met, Evidence::TransactionsMet { met, loans })
 }
 
-pub(super) fn session_settings(seen: &Seen) -> Option<Verdict> {
-    let met = seen.request("probe")?.rows?;
-    Some(left_to_the_driver(seen).unwrap_or_else(|| met_by(seen, met, "another's setting")))
-}
-
-pub(super) fn unfinished_query(seen: &Seen) -> Option<Verdict> {
-    if seen.measured.counts.cancelled == 0 {
-        return Some(untested("no caller gave up"));
+/// A generic pool can fail by ignoring its manager. If it obeys, the credit is the manager's.
+pub(super) fn open_transaction(input: &CheckInput) -> Option<Verdict> {
+    match no_transaction_met(input)? {
+        (CheckOutcome::Pass, _) if input.is_generic() => no_verdict(Evidence::NotItsManager),
+        verdict => Some(verdict),
     }
-    let longest = Duration::from_nanos(seen.request("probe")?.latency.as_ref()?.max_ns()?);
-    let evidence = format!("the slowest `SELECT 1` after it took {}", time(longest));
-    Some(left_to_the_driver(seen).unwrap_or(verdict(longest < HELD_UP, evidence)))
 }
 
-fn met_by(seen: &Seen, met: u64, what: &str) -> Verdict {
-    if met == 0 && seen.measured.by_request.iter().any(|request| request.completed == 0) {
-        return untested("a kind of request never succeeded");
+pub(super) fn session_settings(input: &CheckInput) -> Option<Verdict> {
+    if input.is_generic() {
+        return no_verdict(Evidence::NotItsManager);
     }
-    let loans = counted(seen.measured.counts.requests, "loan");
-    verdict(met == 0, format!("{met} of {loans} met {what}"))
+    let (met, loans) = (input.request("probe")?.rows?, input.measured.counts.requests);
+    met_by_none(input, met, Evidence::SettingsMet { met, loans })
 }
 
-/// A generic pool lends poolbench's own connections, whose round trips the backend counts.
-fn left_to_the_driver(seen: &Seen) -> Option<Verdict> {
-    let reason = "this is up to a driver and its manager, and the pool has none of its own";
-    seen.measured.backend.round_trips.map(|_| (Outcome::Unsupported, reason.into()))
+pub(super) fn unfinished_query(input: &CheckInput) -> Option<Verdict> {
+    if input.is_generic() {
+        return no_verdict(Evidence::NotItsManager);
+    }
+    if input.measured.counts.cancelled == 0 {
+        return untested(Untested::NobodyGaveUp);
+    }
+    let longest = Duration::from_nanos(input.request("probe")?.latency.as_ref()?.max_ns()?);
+    verdict(longest < HELD_UP, Evidence::SlowestProbe(longest))
+}
+
+fn met_by_none(input: &CheckInput, met: u64, evidence: Evidence) -> Option<Verdict> {
+    if met == 0 && input.measured.by_request.iter().any(|request| request.completed == 0) {
+        return untested(Untested::RequestNeverSucceeded);
+    }
+    verdict(met == 0, evidence)
 }

@@ -1,125 +1,159 @@
 //! The verdicts of `poolbench check`; `docs/checks.md` gives each one's rule.
 
 mod capacity;
+mod evidence;
 mod faults;
 mod inheritance;
-mod seen;
+mod input;
 mod upkeep;
 
-use std::collections::BTreeMap;
-
-use poolbench_spec::{Check, NOT_BUILT, Point, RunResult, Status, Trial};
+use indexmap::IndexMap;
+use poolbench_spec::{Check, NOT_BUILT, RunResult, SettingGap, Status, Style, Trial};
 use serde::Serialize;
 
-use self::seen::Seen;
-use crate::listed;
+pub use evidence::{Evidence, Untested};
+
+use self::input::CheckInput;
+use crate::Row;
 
 /// From the mildest to the one that outweighs the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// The pool lacks what the check is about, or the trial could not show it.
+pub enum CheckOutcome {
+    /// Neither; [`CheckGap`] says why.
     Unsupported,
     Pass,
     Fail,
 }
 
+/// Where the reason lies for a check that is neither passed nor failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckGap {
+    /// The pool lacks what the check is about.
+    Pool,
+    /// Our adapter, or the pool's runner, lacks it.
+    Adapter,
+    /// The check would test poolbench's manager, and not the pool.
+    Manager,
+    /// The trial did not bring about what the check looks at.
+    Trial,
+}
+
 /// One pool, held to one check.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Checked {
+pub struct JudgedCheck {
     pub pool: String,
     pub name: Check,
-    pub outcome: Outcome,
-    pub evidence: String,
-    /// Why this pool is known to fail this check.
+    pub outcome: CheckOutcome,
+    pub gap: Option<CheckGap>,
+    /// Why this pool is known to fail this check, as its adapter says.
     pub cause: Option<String>,
-    /// The command that shows it again.
-    pub command: String,
+    #[serde(skip)]
+    pub evidence: Evidence,
+    #[serde(skip)]
+    pub trials: usize,
+    /// Those that had this outcome.
+    #[serde(skip)]
+    pub agreeing_trials: usize,
 }
 
-type Verdict = (Outcome, String);
+type Verdict = (CheckOutcome, Evidence);
 
-fn verdict(holds: bool, evidence: String) -> Verdict {
-    (if holds { Outcome::Pass } else { Outcome::Fail }, evidence)
+fn verdict(holds: bool, evidence: Evidence) -> Option<Verdict> {
+    Some((if holds { CheckOutcome::Pass } else { CheckOutcome::Fail }, evidence))
 }
 
-/// The trial did not bring about what the check wants to look at.
-fn untested(reason: &str) -> Verdict {
-    (Outcome::Unsupported, format!("not put to the test: {reason}"))
+fn no_verdict(evidence: Evidence) -> Option<Verdict> {
+    Some((CheckOutcome::Unsupported, evidence))
 }
 
-impl Checked {
+fn untested(reason: Untested) -> Option<Verdict> {
+    no_verdict(Evidence::Untested(reason))
+}
+
+impl JudgedCheck {
     /// By check, and then in the order of the pools. One failing trial fails its cell.
-    pub(crate) fn all(result: &RunResult, options: &[String]) -> Vec<Self> {
-        let check_of =
-            |point: &Point| Check::ALL.into_iter().find(|it| it.scenario() == point.name);
-        let checks: Vec<_> = result.points.iter().map(check_of).collect();
-        let mut cells: BTreeMap<(Check, usize), Vec<&Trial>> = BTreeMap::new();
-        for trial in &result.trials {
-            let entrants = &result.points[trial.point].entrants;
-            let place = entrants.iter().position(|entrant| entrant.name == trial.pool);
-            if let Some(cell) = checks[trial.point].zip(place) {
-                cells.entry(cell).or_default().push(trial);
+    pub(crate) fn all(result: &RunResult, rows: &[Row]) -> Vec<Self> {
+        let of_check = |check: Check| {
+            let (scenario, mut pools) = (check.scenario(), IndexMap::<_, Vec<&Row>>::new());
+            for row in rows.iter().filter(|row| row.id.scenario == scenario) {
+                pools.entry(&row.id.pool).or_default().push(row);
             }
-        }
-        cells
-            .iter()
-            .filter_map(|(&(check, _), trials)| Self::of(check, trials, result, options))
-            .collect()
+            pools.into_values().filter_map(move |rows| Self::of(check, &rows, result))
+        };
+        Check::ALL.into_iter().flat_map(of_check).collect()
     }
 
-    fn of(check: Check, trials: &[&Trial], result: &RunResult, options: &[String]) -> Option<Self> {
-        let judged = |trial: &&Trial| judge(check, &result.points[trial.point], trial);
-        let verdicts: Vec<Verdict> = trials.iter().filter_map(judged).collect();
-        let (outcome, mut evidence) = verdicts.iter().max_by_key(|(outcome, _)| outcome)?.clone();
-        let agreeing = verdicts.iter().filter(|(other, _)| *other == outcome).count();
-        if verdicts.len() > 1 {
-            evidence += &format!(" (the outcome of {agreeing} of {} trials)", verdicts.len());
-        }
-        let point = &result.points[trials[0].point];
-        let entrant = point.entrant(&trials[0].pool)?;
-        let info = result.header.pools.iter().find(|info| info.name == entrant.pool);
+    fn of(check: Check, rows: &[&Row], result: &RunResult) -> Option<Self> {
+        let trials = rows.iter().flat_map(|&row| row.trials.iter().map(move |&it| (row, it)));
+        let verdicts: Vec<Verdict> =
+            trials.filter_map(|(row, it)| judge(check, result, row, &result.trials[it])).collect();
+        let (outcome, evidence) = verdicts.iter().max_by_key(|(outcome, _)| outcome)?.clone();
+        let info = result.header.pool(&rows[0].implementation);
         let cause = info.and_then(|info| info.known_failures.get(&check.to_string()));
         Some(Self {
-            pool: entrant.name.clone(),
+            pool: rows[0].id.pool.clone(),
             name: check,
             outcome,
+            gap: gap(&evidence),
+            cause: cause.filter(|_| outcome == CheckOutcome::Fail).cloned(),
             evidence,
-            cause: cause.filter(|_| outcome == Outcome::Fail).cloned(),
-            command: command(check, &entrant.name, options),
+            trials: verdicts.len(),
+            agreeing_trials: verdicts.iter().filter(|(other, _)| *other == outcome).count(),
         })
+    }
+
+    /// Whether it says something of the pool, if only that the check does not apply to it.
+    pub(crate) fn is_answer(&self) -> bool {
+        !matches!(self.gap, Some(CheckGap::Adapter | CheckGap::Trial))
     }
 }
 
-fn command(check: Check, pool: &str, options: &[String]) -> String {
-    let words = ["poolbench", "check", &check.to_string(), "--pools", pool];
-    let words = words.into_iter().chain(options.iter().map(String::as_str));
-    shlex::try_join(words).unwrap_or_default()
-}
-
-fn judge(check: Check, point: &Point, trial: &Trial) -> Option<Verdict> {
-    let answer = &trial.answer;
-    let reason = answer.reason.clone().unwrap_or_default();
-    let needs = ["max_size"].iter().chain(check.needs());
-    let lacks: Vec<_> =
-        needs.filter(|&key| answer.unsupported_settings.iter().any(|other| other == key)).collect();
-    Some(match (answer.status, &answer.measurement) {
-        _ if !lacks.is_empty() => (Outcome::Unsupported, format!("it lacks {}", listed(lacks))),
-        (Status::Unsupported, _) => (Outcome::Unsupported, reason),
-        (Status::Hung, _) => (Outcome::Fail, format!("it hung: {reason}")),
-        (Status::Crashed, _) if reason.starts_with(NOT_BUILT) => untested(&reason),
-        (Status::Crashed, _) => (Outcome::Fail, format!("it crashed: {reason}")),
-        (Status::Invalid, _) | (Status::Ok, None) => untested(&reason),
-        (Status::Ok, Some(measured)) => {
-            let settings = &point.entrant(&trial.pool)?.settings;
-            let seen = Seen { scenario: &point.scenario, settings, measured };
-            rule(check)(&seen).unwrap_or_else(|| untested("a figure that it needs is missing"))
+fn gap(evidence: &Evidence) -> Option<CheckGap> {
+    Some(match evidence {
+        Evidence::Unapplied(gaps) if gaps.iter().all(|(_, gap)| *gap == SettingGap::Adapter) => {
+            CheckGap::Adapter
         }
+        Evidence::Unapplied(_) | Evidence::CannotBeCancelled => CheckGap::Pool,
+        Evidence::Refused(_) => CheckGap::Adapter,
+        Evidence::NotItsManager => CheckGap::Manager,
+        Evidence::Untested(_) => CheckGap::Trial,
+        _ => return None,
     })
 }
 
+fn judge(check: Check, result: &RunResult, row: &Row, trial: &Trial) -> Option<Verdict> {
+    let (point, answer) = (&result.points[trial.point], &trial.answer);
+    let needs = ["max_size"].iter().chain(check.needs());
+    let unapplied = needs.filter_map(|&key| Some((key.to_owned(), *row.setting_gaps.get(key)?)));
+    let unapplied: Vec<_> = unapplied.collect();
+    let blocks =
+        result.header.pool(&row.implementation).is_some_and(|it| it.style == Style::Threads);
+    let reason = answer.reason.clone().unwrap_or_default();
+    match (answer.status, &answer.measurement) {
+        _ if !unapplied.is_empty() => no_verdict(Evidence::Unapplied(unapplied)),
+        (Status::Unsupported, _) if blocks && point.scenario.has_deadlines() => {
+            no_verdict(Evidence::CannotBeCancelled)
+        }
+        (Status::Unsupported, _) => no_verdict(Evidence::Refused(reason)),
+        (Status::Hung, _) => verdict(false, Evidence::Hung(reason)),
+        (Status::Crashed, _) if !reason.starts_with(NOT_BUILT) => {
+            verdict(false, Evidence::Crashed(reason))
+        }
+        (Status::Crashed | Status::Invalid, _) | (Status::Ok, None) => {
+            untested(Untested::TrialFailed(reason))
+        }
+        (Status::Ok, Some(measured)) => {
+            let settings = &point.entrant(&trial.pool)?.settings;
+            let input = CheckInput { scenario: &point.scenario, settings, measured };
+            rule(check)(&input).or_else(|| untested(Untested::FigureMissing))
+        }
+    }
+}
+
 /// A rule gives `None` if a setting or figure is missing.
-fn rule(check: Check) -> fn(&Seen) -> Option<Verdict> {
+fn rule(check: Check) -> fn(&CheckInput) -> Option<Verdict> {
     match check {
         Check::MaxSize => capacity::max_size,
         Check::Cancellation => capacity::cancellation,
@@ -133,7 +167,8 @@ fn rule(check: Check) -> fn(&Seen) -> Option<Verdict> {
         Check::WrongPassword => faults::wrong_password,
         Check::DeadNotLent => faults::dead_not_lent,
         Check::DeadIdle => faults::dead_idle,
-        Check::LentOnce | Check::OpenTransaction => inheritance::transaction,
+        Check::LentOnce => inheritance::no_transaction_met,
+        Check::OpenTransaction => inheritance::open_transaction,
         Check::SessionSettings => inheritance::session_settings,
         Check::UnfinishedQuery => inheritance::unfinished_query,
         Check::BusyLifetime => upkeep::busy_lifetime,

@@ -1,4 +1,4 @@
-//! What differs between two runs besides their figures, and whether that spoils the comparison.
+//! What differs between two runs besides their figures, and whether that rules out comparing them.
 
 use std::mem::discriminant;
 
@@ -6,67 +6,92 @@ use indexmap::{IndexMap, IndexSet};
 use poolbench_spec::{Point, RunResult};
 use serde_json::{Value, json};
 
-use super::Incomparable;
-use crate::{Row, RowId};
+use super::speed::Pair;
+use super::{Incomparable, Side};
 
 /// Keys of a scenario that change the work, and so the meaning of its figures.
 const WORK: [&str; 4] = ["load", "backend", "request", "fault"];
 /// Keys whose change is only named. A pool's settings may be the very change under test.
-const MANNER: [&str; 2] = ["pool", "measure"];
+const MANNER: [&str; 3] = ["pool", "measure", "server"];
 
-/// `twins` are the rows that both runs have.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunDifference {
+    Value(ValueChange),
+    Partial(Side),
+}
+
+/// A value that is `None` was not set.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueChange {
+    pub scope: Scope,
+    /// Dotted, such as `load.clients`.
+    pub path: String,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// The machine or the build.
+    Environment,
+    /// The part of the machine that an anchor allows for.
+    Processor,
+    Scenario(String),
+    Pool(String),
+}
+
+/// `pairs` are the rows that both runs have.
 pub(super) fn of_runs(
     old: &RunResult,
     new: &RunResult,
-    twins: &[(&Row, &Row)],
+    pairs: &[Pair],
     has_anchor: bool,
-) -> Result<Vec<String>, Incomparable> {
+) -> Result<Vec<RunDifference>, Incomparable> {
     if discriminant(&old.header.question) != discriminant(&new.header.question) {
-        return Err(Incomparable("they were made by different verbs".into()));
+        return Err(Incomparable::DifferentVerbs);
     }
-    if twins.is_empty() {
-        return Err(Incomparable("they have no scenario, matrix point and pool in common".into()));
+    if pairs.is_empty() {
+        return Err(Incomparable::NothingInCommon);
     }
     let machines = [old, new].map(|run| json!(run.header.environment));
-    let machine = |keys: &[&str]| changes("", &machines, keys);
-    let points: IndexSet<_> = twins.iter().map(|(old, new)| (old.point, new.point)).collect();
-    let scenario = |keys: &[&str]| -> IndexSet<String> {
+    let machine = |keys: &[&str]| changes(&Scope::Environment, &machines, keys);
+    let points: IndexSet<_> = pairs.iter().map(|(old, new)| (old.point, new.point)).collect();
+    let scenario = |keys: &[&str]| -> IndexSet<ValueChange> {
         let at_each = points.iter().flat_map(|&(before, after)| {
             let points = [&old.points[before], &new.points[after]];
-            changes(&format!("in {}, ", points[1].name), &points.map(described), keys)
+            changes(&Scope::Scenario(points[1].name.clone()), &points.map(described), keys)
         });
         at_each.collect()
     };
 
-    let processor = machine(&["cpu", "arch"]);
-    let mut fatal =
-        [machine(&["opt_level", "debug_assertions", "cores"]), Vec::from_iter(scenario(&WORK))]
-            .concat();
+    let processor = changes(&Scope::Processor, &machines, &["cpu", "arch"]);
+    let mut fatal = machine(&["opt_level", "debug_assertions", "cores"]);
+    fatal.extend(scenario(&WORK));
     if !has_anchor {
-        fatal.extend(processor.iter().map(|it| format!("{it} (--anchor allows for that)")));
+        fatal.extend(processor.clone());
     }
     if !fatal.is_empty() {
-        return Err(Incomparable(fatal.join("; ")));
+        return Err(Incomparable::Differences(fatal));
     }
-    let partial = [("old", old), ("new", new)].into_iter().filter(|(_, run)| run.partial);
+    let partial = [(Side::Old, old), (Side::New, new)].into_iter().filter(|(_, run)| run.partial);
     let named = (processor.into_iter())
         .chain(machine(&["os", "memory_bytes", "rustc", "poolbench"]))
         .chain(scenario(&MANNER))
-        .chain(scenario(&["server"]))
-        .chain(of_pools(twins.iter().copied()))
-        .chain(partial.map(|(which, _)| format!("the {which} run is partial")));
+        .chain(of_pools(pairs.iter().copied()))
+        .map(RunDifference::Value)
+        .chain(partial.map(|(side, _)| RunDifference::Partial(side)));
     Ok(named.collect())
 }
 
-pub(super) fn of_pools<'a>(twins: impl Iterator<Item = (&'a Row, &'a Row)>) -> Vec<String> {
-    let of_twins = twins.flat_map(|(old, new)| {
+pub(super) fn of_pools<'a>(pairs: impl Iterator<Item = Pair<'a>>) -> Vec<ValueChange> {
+    let of_pairs = pairs.flat_map(|(old, new)| {
         let built = old.is_ok() && new.is_ok();
         let described = [old, new].map(|row| {
             json!({ "version": row.version, "source": row.source, "settings": built.then_some(&row.settings) })
         });
-        changes(&format!("for `{}`, ", new.id.pool), &described, &["version", "source", "settings"])
+        changes(&Scope::Pool(new.id.pool.clone()), &described, &["version", "source", "settings"])
     });
-    of_twins.collect::<IndexSet<_>>().into_iter().collect()
+    of_pairs.collect::<IndexSet<_>>().into_iter().collect()
 }
 
 /// A throw-away server has a new address in every run, so only its version counts.
@@ -77,21 +102,19 @@ fn described(point: &Point) -> Value {
     described
 }
 
-/// A phrase for each value under `keys` that differs.
-fn changes(prefix: &str, [old, new]: &[Value; 2], keys: &[&str]) -> Vec<String> {
+/// Each value under `keys` that differs.
+fn changes(scope: &Scope, [old, new]: &[Value; 2], keys: &[&str]) -> Vec<ValueChange> {
     let [old, new] = [old, new].map(|document| {
         let mut found = IndexMap::new();
         keys.iter().for_each(|&key| leaves(key.into(), &document[key], &mut found));
         found
     });
     let paths: IndexSet<&String> = old.keys().chain(new.keys()).collect();
-    let text = |value: Option<&&Value>| value.map_or("unset".into(), |it| RowId::value_text(it));
-    let changed = paths.into_iter().filter(|&path| old.get(path) != new.get(path));
-    changed
-        .map(|path| {
-            format!("{prefix}{path} was {}, and is {}", text(old.get(path)), text(new.get(path)))
-        })
-        .collect()
+    let change = |path: &String| {
+        let [old, new] = [&old, &new].map(|found| found.get(path).map(|&value| value.clone()));
+        ValueChange { scope: scope.clone(), path: path.clone(), old, new }
+    };
+    paths.into_iter().map(change).filter(|change| change.old != change.new).collect()
 }
 
 fn leaves<'a>(path: String, value: &'a Value, found: &mut IndexMap<String, &'a Value>) {

@@ -1,102 +1,94 @@
 //! Regressions that need no statistics: rows that broke, and checks that now fail.
 
-use poolbench_spec::{Counts, Status};
+use poolbench_spec::{Check, Counts, Metric, Status};
 
-use super::{Change, Compared};
-use crate::{Checked, Outcome, Row, Summary, counted};
+use super::{ChangeReason, Side};
+use crate::{CheckOutcome, Eligibility, JudgedCheck, Row, Trouble};
 
 /// Where failures are part of the scenario, their share must double, and grow by this much.
 const NOTABLE_SHARE: f64 = 0.01;
 
-/// A row, and whether its requests did their work.
-#[derive(Clone, Copy)]
-pub(super) struct Side<'a> {
-    pub row: &'a Row,
-    pub is_ranked: bool,
+/// Whether its speed by `metric` means anything. A reference's does, though it is never ranked.
+pub(super) fn has_speed(row: &Row, metric: Metric) -> bool {
+    let is_valid = row.is_ranked_by(metric) || (row.role.is_reference() && row.did_work());
+    is_valid && row.served_in_every_round()
 }
 
-impl<'a> Side<'a> {
-    pub fn of(row: &'a Row, summary: &Summary) -> Self {
-        let is_ranked =
-            summary.standing(row.point).is_some_and(|it| !it.unranked.contains(&row.id.pool));
-        Self { row, is_ranked }
-    }
-
-    /// Whether each round has a speed with a logarithm.
-    pub fn is_sound(self) -> bool {
-        let served = self.row.rounds.iter().all(|round| round.per_second > Some(0.0));
-        self.row.is_ok() && self.is_ranked && served && !self.row.rounds.is_empty()
+/// The verdict on a row that only the new run has.
+pub(super) fn of_new(new: &Row) -> ChangeReason {
+    match new.status {
+        Status::Ok | Status::Unsupported => ChangeReason::OnlyIn(Side::New),
+        Status::Invalid => ChangeReason::Invalid(Side::New, new.reason.clone()),
+        Status::Hung | Status::Crashed => ChangeReason::Now(what_broke(new)),
     }
 }
 
-/// The verdict on a row whose speed is beside the point, or `None` if its speed is to be judged.
-pub(super) fn verdict(old: Option<Side>, new: Side) -> Option<Compared> {
-    let row = new.row;
-    let reason = row.reason.as_deref().unwrap_or("it gave no reason");
-    let was = old.map(|old| old.row.status);
-    let (change, reason) = match (row.status, old) {
-        (Status::Invalid, _) => (Change::Invalid, format!("the new row is invalid: {reason}")),
-        (Status::Ok, Some(old)) => return against_the_old(old, new),
-        (Status::Ok | Status::Unsupported, None) => (Change::NotJudged, "it is new".into()),
-        (status, _) if was == Some(status) => (Change::NotJudged, format!("as before: {reason}")),
-        (Status::Unsupported, _) => (Change::Broken, format!("it can no longer run: {reason}")),
-        (Status::Hung, _) => (Change::Broken, format!("it now hangs: {reason}")),
-        (Status::Crashed, _) => (Change::Broken, format!("it now crashes: {reason}")),
-    };
-    Some(Compared::unmeasured(row, change, reason))
-}
-
-fn against_the_old(old: Side, new: Side) -> Option<Compared> {
-    let (change, reason) = match more_failures(old.row, new.row) {
-        _ if old.row.status == Status::Invalid => {
-            (Change::Invalid, "the old row is invalid".into())
-        }
-        _ if !old.is_sound() => (Change::NotJudged, "it had no sound figure before".into()),
-        Some(failures) => (Change::Broken, failures),
-        None if !new.is_sound() => (Change::Broken, "its requests no longer do their work".into()),
-        None => return None,
-    };
-    Some(Compared::unmeasured(new.row, change, reason))
-}
-
-fn more_failures(old: &Row, new: &Row) -> Option<String> {
-    let failures = |row: &Row| {
-        let Counts { requests, timeouts, errors, dropped, .. } = row.counts.unwrap_or_default();
-        let count = timeouts.saturating_add(errors).saturating_add(dropped);
-        (count, count as f64 / requests.max(1) as f64)
-    };
-    let ((before, old_share), (now, new_share)) = (failures(old), failures(new));
-    let has_grown = new_share > (2.0 * old_share).max(old_share + NOTABLE_SHARE);
-    (has_grown || (before == 0 && now > 0)).then(|| {
-        let cause = new.failures.first().map(|it| format!(" ({}: {})", it.code, it.message));
-        format!(
-            "{} failed, against {before} before{}",
-            counted(now, "request"),
-            cause.unwrap_or_default()
-        )
+/// Why a row's speed is beside the point, or `None` if its speed is to be judged.
+pub(super) fn of_pair(old: &Row, new: &Row, metric: Metric) -> Option<ChangeReason> {
+    let starved = new.troubles.iter().find(|it| matches!(it, Trouble::Starved { .. }));
+    Some(if new.status == Status::Invalid {
+        ChangeReason::Invalid(Side::New, new.reason.clone())
+    } else if !new.is_ok() && new.status == old.status {
+        ChangeReason::StillNotOk(new.status)
+    } else if !new.is_ok() {
+        ChangeReason::Now(what_broke(new))
+    } else if old.status == Status::Invalid {
+        ChangeReason::Invalid(Side::Old, old.reason.clone())
+    } else if let Some(starved) = starved.filter(|_| old.did_work() && !old.starved) {
+        ChangeReason::Now(starved.clone())
+    } else if !has_speed(old, metric) {
+        ChangeReason::NoValidFigureBefore
+    } else if let Some(failures) = more_failures(old, new) {
+        failures
+    } else if new.eligibility(metric) == Eligibility::FellBehind {
+        ChangeReason::FellBehind
+    } else if !has_speed(new, metric) {
+        ChangeReason::Now(what_broke(new))
+    } else {
+        return None;
     })
 }
 
-/// A sentence for each check that did not fail in `old`, and is now failed, untested or missing.
+fn what_broke(row: &Row) -> Trouble {
+    row.flaw().cloned().unwrap_or(Trouble::NothingCompleted)
+}
+
+fn more_failures(old: &Row, new: &Row) -> Option<ChangeReason> {
+    let failures = |row: &Row| {
+        let Counts { timeouts, errors, dropped, .. } = row.counts.unwrap_or_default();
+        let count = timeouts.saturating_add(errors).saturating_add(dropped);
+        (count, row.share_of_ended(count).unwrap_or(0.0))
+    };
+    let ((before, old_share), (now, new_share)) = (failures(old), failures(new));
+    let has_grown = new_share > (2.0 * old_share).max(old_share + NOTABLE_SHARE);
+    (has_grown || (before == 0 && now > 0)).then(|| ChangeReason::MoreFailures {
+        before,
+        now,
+        cause: new.failures.first().cloned(),
+    })
+}
+
+/// A check that passed and now does not, or that did not fail and now does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckRegression {
+    pub pool: String,
+    pub check: Check,
+    /// `None` if the new run lacks it.
+    pub now: Option<JudgedCheck>,
+}
+
 pub(super) fn failed_checks<'a>(
-    old: impl Iterator<Item = (&'a str, &'a Checked)>,
-    new: &[Checked],
-) -> Vec<String> {
-    let regression = |(pool, old): (&str, &Checked)| {
-        let check = old.name;
-        let new = new.iter().find(|new| new.pool == pool && new.name == check);
-        match (old.outcome, new.map(|new| (new.outcome, &new.evidence))) {
-            (Outcome::Pass | Outcome::Unsupported, Some((Outcome::Fail, evidence))) => {
-                Some(format!("`{pool}` now fails `{check}`: {evidence}."))
-            }
-            (Outcome::Pass, Some((Outcome::Unsupported, evidence))) => {
-                Some(format!("`{pool}` no longer passes `{check}`: {evidence}."))
-            }
-            (Outcome::Pass, None) => {
-                Some(format!("`{pool}` was not put to `{check}`, which it passed."))
-            }
-            _ => None,
-        }
+    old: impl Iterator<Item = (&'a str, &'a JudgedCheck)>,
+    new: &[JudgedCheck],
+) -> Vec<CheckRegression> {
+    let regression = |(pool, old): (&str, &JudgedCheck)| {
+        let now = new.iter().find(|new| new.pool == pool && new.name == old.name);
+        let is_worse = match (old.outcome, now.map(|new| new.outcome)) {
+            (CheckOutcome::Pass, now) => now != Some(CheckOutcome::Pass),
+            (CheckOutcome::Unsupported, now) => now == Some(CheckOutcome::Fail),
+            (CheckOutcome::Fail, _) => false,
+        };
+        is_worse.then(|| CheckRegression { pool: pool.into(), check: old.name, now: now.cloned() })
     };
     old.filter_map(regression).collect()
 }

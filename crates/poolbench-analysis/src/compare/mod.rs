@@ -6,11 +6,14 @@ mod health;
 mod interleaved;
 mod speed;
 
+use poolbench_spec::{BackendKind, Failure, Metric, Status};
 use serde::Serialize;
 
-pub use speed::Speed;
+pub use differences::{RunDifference, Scope, ValueChange};
+pub use health::CheckRegression;
+pub use speed::{RoundsNeeded, Speed};
 
-use crate::{BrokenLimit, Metric, Row, RowId, Summary};
+use crate::{BrokenLimit, Row, RowId, Summary, Trouble};
 
 /// What counts as a regression.
 #[derive(Clone, Debug)]
@@ -28,32 +31,60 @@ impl Gate {
         self.anchors.contains(&row.id.pool)
     }
 
-    fn metric_at(&self, summary: &Summary, row: &Row) -> Metric {
-        let ranking = summary.standing(row.point).map(|standing| standing.metric);
+    /// A pool whose latency was not ranked in the old result is judged by its throughput.
+    fn metric_for(&self, summary: &Summary, old: &Row) -> Metric {
+        let ranking = summary.standing(old.point).map(|standing| standing.metric);
+        let ranking = ranking.filter(|&metric| old.is_ranked_by(metric));
         self.metric.or(ranking).unwrap_or(Metric::PerSecond)
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("these cannot be compared: {0}")]
-pub struct Incomparable(String);
+#[derive(Clone, Debug, PartialEq)]
+pub enum Incomparable {
+    DifferentVerbs,
+    NothingInCommon,
+    /// In the work, the build or the machine.
+    Differences(Vec<ValueChange>),
+    UnknownAnchor {
+        anchor: String,
+        known: Vec<String>,
+    },
+    ChangedAnchor(ValueChange),
+    /// One result was given, and it has no pool of an old build.
+    NoOldBuild,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Old,
+    New,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    Interleaved,
+    Anchored,
+    Direct,
+}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
     pub outcome: GateOutcome,
     pub threshold: f64,
-    /// `interleaved`, `anchored` or `direct`.
-    pub method: &'static str,
+    pub method: Method,
     pub anchors: Vec<String>,
+    /// Each one that the new rows ran on.
+    pub backends: Vec<BackendKind>,
     pub rows: Vec<Compared>,
-    /// A sentence for each check that fails, or is missing, and did not fail before.
-    pub failed_checks: Vec<String>,
     /// Of the new rows.
     pub broken_limits: Vec<BrokenLimit>,
-    /// In the scenarios, the pools, the machines and the builds.
-    pub differences: Vec<String>,
-    /// How many rounds should decide the rows that are too noisy.
-    pub rounds_needed: Option<usize>,
+    #[serde(skip)]
+    pub failed_checks: Vec<CheckRegression>,
+    #[serde(skip)]
+    pub differences: Vec<RunDifference>,
+    /// To decide the rows that are too noisy.
+    pub rounds_needed: Option<RoundsNeeded>,
 }
 
 /// From the mildest to the one that outweighs the others.
@@ -70,8 +101,9 @@ pub struct Compared {
     #[serde(flatten)]
     pub id: RowId,
     pub change: Change,
-    /// Why its speed was not judged.
-    pub reason: Option<String>,
+    /// Why the verdict does not follow from its speed alone.
+    #[serde(skip)]
+    pub reason: Option<ChangeReason>,
     pub speed: Option<Speed>,
 }
 
@@ -84,14 +116,14 @@ pub enum Change {
     SlightlySlower,
     Slower,
     TooNoisy,
-    /// It moved as the other pools did, or stood still while they all moved.
+    /// It moved as the unchanged pools did, or stood still while they all moved.
     Drifted,
-    /// It now hangs, crashes, cannot run or has errors.
+    /// It now hangs, crashes, cannot run, fails requests or starves clients.
     Broken,
     Missing,
-    /// The harness spoilt one of the two rows.
+    /// The harness made one of the two rows invalid.
     Invalid,
-    /// An anchor, a reference, or a row with no sound figure from before.
+    /// An anchor, a reference, or a row with no valid figure from before.
     NotJudged,
 }
 
@@ -100,25 +132,74 @@ impl Change {
         match self {
             Self::Slower | Self::Broken | Self::Missing => GateOutcome::Fail,
             Self::TooNoisy | Self::Drifted | Self::Invalid => GateOutcome::Undecided,
-            _ => GateOutcome::Pass,
+            Self::Faster | Self::NoClearChange | Self::SlightlySlower | Self::NotJudged => {
+                GateOutcome::Pass
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ChangeReason {
+    OnlyIn(Side),
+    Invalid(Side, Option<String>),
+    /// It had the same status before.
+    StillNotOk(Status),
+    /// A trouble that it did not have before.
+    Now(Trouble),
+    MoreFailures {
+        before: u64,
+        now: u64,
+        cause: Option<Failure>,
+    },
+    /// It kept up before, and now its latency cannot be ranked.
+    FellBehind,
+    NoValidFigureBefore,
+    NoFigure(Metric),
+    Anchor,
+    Reference,
+    NoValidAnchor,
+    OthersSlowedToo,
+    OthersGained,
+}
+
+impl ChangeReason {
+    fn change(&self) -> Change {
+        match self {
+            Self::OnlyIn(Side::Old) => Change::Missing,
+            Self::Now(_) | Self::MoreFailures { .. } | Self::FellBehind => Change::Broken,
+            Self::Invalid(..) | Self::NoFigure(_) | Self::NoValidAnchor => Change::Invalid,
+            Self::OthersSlowedToo | Self::OthersGained => Change::Drifted,
+            Self::OnlyIn(Side::New)
+            | Self::StillNotOk(_)
+            | Self::NoValidFigureBefore
+            | Self::Anchor
+            | Self::Reference => Change::NotJudged,
         }
     }
 }
 
 impl Compared {
-    fn unmeasured(row: &Row, change: Change, reason: impl Into<String>) -> Self {
-        Self { id: row.id.clone(), change, reason: Some(reason.into()), speed: None }
+    fn because(row: &Row, reason: ChangeReason) -> Self {
+        Self { id: row.id.clone(), change: reason.change(), reason: Some(reason), speed: None }
+    }
+
+    /// Keeps its figures.
+    fn overruled(self, reason: ChangeReason) -> Self {
+        Self { change: reason.change(), reason: Some(reason), ..self }
     }
 }
 
 impl Comparison {
-    fn new(gate: &Gate, method: &'static str, rows: Vec<Compared>) -> Self {
+    fn new(gate: &Gate, method: Method, new: &Summary, rows: Vec<Compared>) -> Self {
         let noisy = rows.iter().filter(|row| row.change == Change::TooNoisy);
+        let is_used = |kind: &BackendKind| new.standings.iter().any(|it| it.backend == *kind);
         Self {
             outcome: GateOutcome::Undecided,
             threshold: gate.threshold,
             method,
             anchors: gate.anchors.clone(),
+            backends: BackendKind::ALL.into_iter().filter(is_used).collect(),
             rounds_needed: noisy.filter_map(|row| row.speed?.rounds_needed).max(),
             rows,
             failed_checks: Vec::new(),

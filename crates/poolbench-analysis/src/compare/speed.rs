@@ -1,27 +1,51 @@
 //! Whether a change of speed is past the threshold, and more than noise.
 
+use poolbench_spec::{MAX_ROUNDS, Metric};
 use serde::Serialize;
 
-use super::{Change, Compared, Gate};
-use crate::{CONFIDENCE, Estimate, Metric, Round, Row, Sample};
+use super::{Change, ChangeReason, Compared, Gate};
+use crate::ratio::resolution;
+use crate::{CONFIDENCE, Estimate, Row, Sample};
+
+/// One row, as it was and as it is.
+pub(super) type Pair<'a> = (&'a Row, &'a Row);
 
 /// How often unchanged code may be called slower, over all the rows of a comparison.
 const FALSE_ALARMS: f64 = (1.0 - CONFIDENCE) / 2.0;
 /// What is advised when a single round says nothing of the noise.
 const ROUNDS_TO_START_WITH: usize = 10;
-const MOST_ROUNDS_ADVISED: usize = 10_000;
+
+/// Never more than a run accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "usize")]
+pub enum RoundsNeeded {
+    About(usize),
+    /// Even the most rounds that a run accepts would not be enough.
+    TooMany,
+}
+
+impl From<RoundsNeeded> for usize {
+    fn from(needed: RoundsNeeded) -> Self {
+        match needed {
+            RoundsNeeded::About(rounds) => rounds,
+            RoundsNeeded::TooMany => MAX_ROUNDS as Self,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Speed {
     pub metric: Metric,
     pub old: Option<f64>,
     pub new: Option<f64>,
-    /// New speed over old, so below 1 is slower. For a latency, it is the old over the new.
+    /// With anchors: their new speed over their old.
+    pub drift: Option<f64>,
+    /// New speed over old, and over `drift`. Below 1 is slower; for a latency, speed is its inverse.
     pub ratio: Estimate,
-    /// The smallest loss of speed that these data could have shown to be sound.
+    /// The smallest loss of speed that these data could have confirmed.
     pub smallest_detectable: Option<f64>,
     /// For a row that is too noisy.
-    pub rounds_needed: Option<usize>,
+    pub rounds_needed: Option<RoundsNeeded>,
 }
 
 /// The test that each row of one comparison is put to.
@@ -39,7 +63,7 @@ impl Test {
 
     /// `change` is in the logarithm of speed.
     pub fn verdict(&self, change: Sample, metric: Metric) -> Change {
-        let margin = |tail| Some(change.margin(tail)?.max(metric.resolution().ln()));
+        let margin = |tail| Some(change.margin(tail)?.max(resolution(metric).ln()));
         // Passing needs every row to pass, so there the number of rows adds no risk.
         let Some((strict, plain)) = margin(self.tail).zip(margin(FALSE_ALARMS)) else {
             return Change::TooNoisy;
@@ -53,21 +77,24 @@ impl Test {
         }
     }
 
-    pub fn judge(&self, old: &Row, new: &Row, change: Option<Sample>, metric: Metric) -> Compared {
+    pub fn judge(
+        &self,
+        (old, new): Pair,
+        change: Option<Sample>,
+        drift: Option<f64>,
+        metric: Metric,
+    ) -> Compared {
         let Some(change) = change else {
-            return Compared::unmeasured(
-                new,
-                Change::Invalid,
-                format!("it has no {}", metric.name()),
-            );
+            return Compared::because(new, ChangeReason::NoFigure(metric));
         };
-        let margin = change.margin(self.tail).map(|it| it.max(metric.resolution().ln()));
+        let margin = change.margin(self.tail).map(|it| it.max(resolution(metric).ln()));
         let verdict = self.verdict(change, metric);
         let rounds = old.rounds.len().min(new.rounds.len());
         let speed = Speed {
             metric,
-            old: metric.overall(old),
-            new: metric.overall(new),
+            old: old.estimate(metric).map(|figure| figure.value),
+            new: new.estimate(metric).map(|figure| figure.value),
+            drift,
             ratio: change.estimate().map(f64::exp),
             smallest_detectable: margin.map(|margin| 1.0 - (-margin).exp()),
             rounds_needed: (verdict == Change::TooNoisy)
@@ -77,8 +104,10 @@ impl Test {
     }
 
     /// Enough to bring the margin to half the threshold, or else to halve it.
-    fn rounds_needed(&self, change: Sample, rounds: usize) -> usize {
-        let Some(margin) = change.margin(self.tail) else { return ROUNDS_TO_START_WITH };
+    fn rounds_needed(&self, change: Sample, rounds: usize) -> RoundsNeeded {
+        let Some(margin) = change.margin(self.tail) else {
+            return RoundsNeeded::About(ROUNDS_TO_START_WITH);
+        };
         let target = margin.min(self.threshold) / 2.0;
         let suffices = |&more: &usize| {
             let standard_error = change.standard_error * (rounds as f64 / more as f64).sqrt();
@@ -87,21 +116,18 @@ impl Test {
         };
         let choices =
             std::iter::successors(Some(rounds + 1), |&more| Some(more + more.div_ceil(10)));
-        choices
-            .take_while(|&more| more < MOST_ROUNDS_ADVISED)
-            .find(suffices)
-            .unwrap_or(MOST_ROUNDS_ADVISED)
+        let mut allowed = choices.take_while(|&more| more <= MAX_ROUNDS as usize);
+        allowed.find(suffices).map_or(RoundsNeeded::TooMany, RoundsNeeded::About)
     }
 }
 
 /// The logarithm of a row's speed over the geometric mean of `others`, paired by round. With
 /// no others, it is that of the speed itself.
 pub(super) fn log_speed(row: &Row, others: &[&Row], metric: Metric) -> Option<Sample> {
-    let sign = if metric.more_is_better() { 1.0 } else { -1.0 };
-    let in_round = |round: &Round| {
-        let theirs = others.iter().map(|other| Some(metric.of(other.round(round.round)?)?.ln()));
-        let theirs = theirs.sum::<Option<f64>>()? / others.len().max(1) as f64;
-        Some(sign * (metric.of(round)?.ln() - theirs))
-    };
-    Sample::of(row.rounds.iter().filter_map(in_round))
+    let mut log = row.figure(metric)?.map(f64::ln);
+    for other in others {
+        log =
+            log.join(&other.figure(metric)?, |log, theirs| log - theirs.ln() / others.len() as f64);
+    }
+    log.map(|log| if metric.more_is_better() { log } else { -log }).sample()
 }

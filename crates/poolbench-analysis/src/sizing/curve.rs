@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::figure::Figure;
 use crate::{Estimate, Row};
 
 /// A size is good enough if it reaches this share of the peak.
@@ -10,15 +11,18 @@ pub const CUT_OFF: f64 = 0.95;
 /// The curve has been seen to flatten only if a size this far below the largest is good enough.
 const FLAT_FROM: f64 = 0.75;
 
-/// Each round is compared only with itself, so a machine that drifts does not bend the curve.
+/// Sizes are paired by round, so a machine that drifts does not bend the curve.
 #[derive(Clone, Debug)]
 pub struct Curve {
     /// Rising.
     sizes: Vec<u32>,
-    /// The logarithm of the throughput, by size and then by round.
-    logs: Vec<Vec<f64>>,
-    /// The logarithm of the peak in each round.
-    peaks: Vec<f64>,
+    /// The throughput of each size.
+    rates: Vec<Figure>,
+    /// The index of the size that did best.
+    best: usize,
+    expected_peak: f64,
+    /// How many times too high chance has made the best size's figure, as far as can be told.
+    luck: f64,
 }
 
 impl Curve {
@@ -31,11 +35,16 @@ impl Curve {
         let rounds = rates.first().map(Vec::len).filter(|&rounds| rounds > 0)?;
         let logs: Vec<Vec<f64>> =
             rates.iter().map(|rates| rates.iter().map(|rate| rate.ln()).collect()).collect();
-        let is_sound =
-            |logs: &Vec<f64>| logs.len() == rounds && logs.iter().all(|it| it.is_finite());
-        let peaks = || (0..rounds).map(|round| peak_in(&logs, round)).collect();
-        let peaks = logs.iter().all(is_sound).then(peaks)?;
-        Some(Self { sizes, logs, peaks })
+        if !logs.iter().all(|logs| logs.len() == rounds && logs.iter().all(|it| it.is_finite())) {
+            return None;
+        }
+        let rates = rates.into_iter().map(|rates| Figure::mean((0..).zip(rates).collect()));
+        let rates: Vec<Figure> = rates.collect::<Option<_>>()?;
+        let best = highest(rates.iter().map(|rate| rate.value));
+        let mean = |sum: f64| (sum / rounds as f64).exp();
+        let expected_peak = mean((0..rounds).map(|round| peak_in(&logs, round)).sum());
+        let luck = (mean(logs[best].iter().sum()) / expected_peak).max(1.0);
+        Some(Self { sizes, rates, best, expected_peak, luck })
     }
 
     /// From the rounds that all these rows have finished.
@@ -56,21 +65,29 @@ impl Curve {
         self.sizes[self.sizes.len() - 1]
     }
 
-    /// The size that did best over all the rounds.
     pub fn best(&self) -> u32 {
-        self.sizes[highest(self.logs.iter().map(|logs| logs.iter().sum()))]
+        self.sizes[self.best]
     }
 
-    /// Requests a second.
-    pub fn peak(&self) -> Estimate {
-        Estimate::geometric_mean(self.peaks.iter().map(|log| log.exp())).expect("it has a round")
+    /// What the peak would be without the best size's luck. The rules of thumb take it as input.
+    pub fn expected_peak(&self) -> f64 {
+        self.expected_peak
     }
 
     /// `None` for a size that was not measured.
+    pub fn per_second(&self, size: u32) -> Option<Estimate> {
+        self.rate(size)?.estimate()
+    }
+
+    /// Its throughput divided by the best size's. The top of the interval allows for that one's luck.
     pub fn share(&self, size: u32) -> Option<Estimate> {
-        let logs = &self.logs[self.sizes.binary_search(&size).ok()?];
-        let shares = logs.iter().zip(&self.peaks).map(|(log, peak)| (log - peak).exp());
-        Some(Estimate::geometric_mean(shares)?.map(|share| share.min(1.0)))
+        let share = self.rate(size)?.join(&self.rates[self.best], |own, best| own / best);
+        let share = share.log_estimate()?;
+        Some(Estimate { high: share.high.map(|high| (high * self.luck).min(1.0)), ..share })
+    }
+
+    fn rate(&self, size: u32) -> Option<&Figure> {
+        Some(&self.rates[self.sizes.binary_search(&size).ok()?])
     }
 
     /// The smallest size within 5% of the peak.
@@ -82,7 +99,8 @@ impl Curve {
     pub fn knee_range(&self) -> Option<[u32; 2]> {
         let knee = self.knee();
         let may_be = self.smallest_good(0, |share| share.high);
-        (self.peaks.len() > 1).then(|| [may_be, self.smallest_good(knee, |share| share.low)])
+        (self.rates[0].each.len() > 1)
+            .then(|| [may_be, self.smallest_good(knee, |share| share.low)])
     }
 
     /// Where the curve crosses the cut-off, between the sizes that were measured.
@@ -99,7 +117,9 @@ impl Curve {
     pub fn is_rising(&self) -> bool {
         let largest = self.largest();
         let has_fallen = self.share(largest).is_some_and(|share| share.value < CUT_OFF);
-        f64::from(self.knee()) > FLAT_FROM * f64::from(largest) && !has_fallen
+        // One lucky size must not make a plateau look like a slope.
+        let flat_from = self.smallest_good(0, |share| Some(share.value * self.luck));
+        f64::from(flat_from) > FLAT_FROM * f64::from(largest) && !has_fallen
     }
 
     fn smallest_good(&self, from: u32, figure: impl Fn(Estimate) -> Option<f64>) -> u32 {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use poolbench_spec::{BackendSettings, Delay, FittedSize, ModelFit, Span};
+use poolbench_spec::{BackendSettings, Delay, Params, Span};
+use serde::Serialize;
 
-use super::{Finding, Model, Sizing};
+use super::{CurveShape, Model, Sizing};
 
 /// Three figures are fitted, so fewer sizes would fit anything.
 const FEWEST_SIZES: usize = 5;
@@ -19,6 +20,38 @@ const ZOOMS: usize = 16;
 const ZOOM: f64 = 0.7;
 const STATEMENTS: u64 = 5_000;
 const FINAL_STATEMENTS: u64 = 100_000;
+/// A fit that is further off than this says little about `crowding`.
+const POOR_FIT: f64 = 0.1;
+
+/// The `sim` that comes closest to a real database's curve.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ModelFit {
+    pub pool: String,
+    pub params: Params,
+    pub cores: u32,
+    /// The mean of an exponential time on a core, for a whole request.
+    pub cpu: Span,
+    /// The rest of a request's time, as a pure delay.
+    pub round_trip: Span,
+    pub crowding: f64,
+    /// The root mean square of the model's relative errors.
+    pub error: f64,
+    pub curve: Vec<FittedSize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct FittedSize {
+    pub size: u32,
+    pub per_second: f64,
+    /// From the same model, with `crowding` at zero.
+    pub per_second_uncrowded: f64,
+}
+
+impl ModelFit {
+    pub fn is_poor(&self) -> bool {
+        self.error > POOR_FIT
+    }
+}
 
 /// A place in the search, with both sides from 0 to 1.
 #[derive(Clone, Copy)]
@@ -52,11 +85,11 @@ impl Shape {
 }
 
 /// Least squares on logarithms. `None` unless the peak was found and the cores are known.
-pub fn fit(sizing: &Sizing, model: &impl Model) -> Option<ModelFit> {
-    let has_shape = sizing.finding == Finding::PeakFound && sizing.curve.len() >= FEWEST_SIZES;
+pub fn fit(sizing: &Sizing, model: Model, seed: u64) -> Option<ModelFit> {
+    let has_shape = sizing.finding == CurveShape::PeakFound && sizing.curve.len() >= FEWEST_SIZES;
     let cores = sizing.cores.filter(|_| has_shape)?;
     let rate = |backend: &BackendSettings, size: u32, statements: u64| {
-        model(backend, size.saturating_mul(sizing.instances), statements)
+        model(backend, size.saturating_mul(sizing.instances), statements, seed)
     };
     // How many times faster the model is than the database, and the error that then remains.
     let compare = |shape: Shape, statements: u64| {

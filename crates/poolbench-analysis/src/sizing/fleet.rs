@@ -8,7 +8,7 @@ const SURGE: u32 = 4;
 
 /// Whether it fits is unknown if the backend has no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Fleet {
+pub struct FleetSize {
     pub instances: u32,
     pub each: u32,
     pub total: u32,
@@ -23,7 +23,7 @@ pub struct Fleet {
     pub fits_twice: Option<bool>,
 }
 
-impl Fleet {
+impl FleetSize {
     pub(super) fn of(point: &Point, instances: u32, each: u32) -> Self {
         let available = Sweep::room_at(point);
         let of_server = point.server.as_ref().map(|server| server.max_connections);

@@ -1,9 +1,9 @@
 //! Which sizes carry a given rate within a given p99.
 
-use poolbench_spec::Goal;
+use poolbench_spec::{Goal, Metric};
 use serde::Serialize;
 
-use crate::{Estimate, Metric, Row};
+use crate::{Estimate, Row};
 
 /// One size at the goal's rate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -21,15 +21,11 @@ pub struct AtRate {
 impl AtRate {
     /// `capacity` is the size's throughput with as many clients as fill it.
     pub(super) fn of(goal: Goal, size: u32, row: &Row, capacity: Option<f64>) -> Self {
-        let rounds = row.rounds.iter().filter_map(|round| Metric::LatencyP99.of(round));
-        let spread = Estimate::geometric_mean(rounds);
-        let p99_ns = Metric::LatencyP99.overall(row).zip(spread).map(|(p99, spread)| Estimate {
-            value: p99,
-            ..spread.map(|figure| figure * p99 / spread.value)
-        });
+        let p99_ns = row.estimate(Metric::LatencyP99);
         let headroom = capacity.map(|capacity| capacity / goal.rate - 1.0);
-        let keeps_up =
-            headroom > Some(0.0) && !row.backlog_growing && row.failed_share() == Some(0.0);
+        let keeps_up = headroom > Some(0.0)
+            && row.is_ranked_by(Metric::LatencyP99)
+            && row.failed_share() == Some(0.0);
         let mut at_rate = Self { size, p99_ns, keeps_up, meets_goal: false, headroom };
         at_rate.meets_goal = at_rate.meets(goal, |p99| Some(p99.value));
         at_rate

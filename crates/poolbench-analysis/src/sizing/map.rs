@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use poolbench_spec::{
-    BackendSettings, Delay, MAX_POOL_SIZE, MapAxis, MapCell, MapSlice, RuleMap, Span,
-};
+use poolbench_spec::{BackendSettings, Delay, MAX_POOL_SIZE, Span};
+use serde::Serialize;
 
 use super::rules::cores_and_disks;
 use super::{CUT_OFF, Model};
@@ -22,8 +21,66 @@ const STATEMENTS_PER_CONNECTION: u64 = 20;
 /// A step that gains less than this has reached the plateau.
 const LEAST_GAIN: f64 = 1.002;
 
+/// Where cores×2+disks holds on `sim`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RuleMap {
+    /// What each slice starts from.
+    pub backend: BackendSettings,
+    pub slices: Vec<MapSlice>,
+}
+
+/// Cores against one other quantity, with the rest held still.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct MapSlice {
+    pub varies: MapAxis,
+    /// One row for each value of `varies`, and in it one cell for each count of cores.
+    pub rows: Vec<Vec<MapCell>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MapAxis {
+    RoundTrip,
+    IoShare,
+    Disks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct MapCell {
+    pub cores: u32,
+    pub disks: u32,
+    /// Of a statement's time in the server, the share that is on a disk.
+    pub io_share: f64,
+    pub round_trip: Span,
+    /// The size that the rule names.
+    pub size: u32,
+    pub share_of_peak: f64,
+    /// The smallest size within 5% of the peak.
+    pub needed: u32,
+}
+
+impl MapCell {
+    pub fn rule_holds(&self) -> bool {
+        self.share_of_peak >= CUT_OFF
+    }
+}
+
+impl RuleMap {
+    pub fn of(base: &BackendSettings, model: Model, seed: u64) -> Self {
+        Self { backend: base.clone(), slices: slices(base, model, seed) }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &MapCell> {
+        self.slices.iter().flat_map(|slice| &slice.rows).flatten()
+    }
+
+    pub fn worst(&self) -> Option<&MapCell> {
+        self.cells().min_by(|one, other| one.share_of_peak.total_cmp(&other.share_of_peak))
+    }
+}
+
 /// Slices through cores, disks, I/O share and distance, each starting from `base`.
-pub fn map(base: &BackendSettings, model: &impl Model) -> RuleMap {
+fn slices(base: &BackendSettings, model: Model, seed: u64) -> Vec<MapSlice> {
     let with_io = |share: f64, disks: u32| {
         let io = Span(base.cpu.mean().mul_f64(share / (1.0 - share)));
         BackendSettings { io: Delay::Exponential(io), disks, ..base.clone() }
@@ -43,24 +100,25 @@ pub fn map(base: &BackendSettings, model: &impl Model) -> RuleMap {
         slices.remove(0);
     }
     let row = |backend: &BackendSettings| {
-        COUNTS.map(|cores| cell(&BackendSettings { cores, ..backend.clone() }, model)).to_vec()
+        COUNTS
+            .map(|cores| cell(&BackendSettings { cores, ..backend.clone() }, model, seed))
+            .to_vec()
     };
-    let slices = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let slice = |(varies, rows): &(MapAxis, Vec<BackendSettings>)| MapSlice {
             varies: *varies,
             rows: rows.iter().map(row).collect(),
         };
         let running: Vec<_> = slices.iter().map(|it| scope.spawn(move || slice(it))).collect();
         running.into_iter().map(|it| it.join().expect("the model does not panic")).collect()
-    });
-    RuleMap { backend: base.clone(), slices }
+    })
 }
 
-fn cell(backend: &BackendSettings, model: &impl Model) -> MapCell {
+fn cell(backend: &BackendSettings, model: Model, seed: u64) -> MapCell {
     let mut known = HashMap::new();
     let mut rate = |size: u32| {
         let statements = STATEMENTS.max(STATEMENTS_PER_CONNECTION * u64::from(size));
-        *known.entry(size).or_insert_with(|| model(backend, size, statements))
+        *known.entry(size).or_insert_with(|| model(backend, size, statements, seed))
     };
     let size = cores_and_disks(backend.cores, backend.disks);
     let larger = climb(size, &mut rate, |size| (size + size.div_ceil(3)).min(MAX_POOL_SIZE));

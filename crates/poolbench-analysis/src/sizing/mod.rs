@@ -4,40 +4,35 @@ mod curve;
 mod fit;
 mod fleet;
 mod goal;
+mod left_out;
 mod map;
+mod rows;
 mod rules;
-mod study;
 
-use std::collections::BTreeSet;
-
-use indexmap::IndexMap;
-use poolbench_spec::{BackendSettings, ModelFit, RunResult, Sweep};
+use poolbench_spec::{BackendKind, BackendSettings, Params, RunResult, Sweep, SweepPhase};
 use serde::Serialize;
-use serde_json::Value;
 
 pub use curve::{CUT_OFF, Curve};
-pub use fit::fit;
-pub use fleet::Fleet;
+pub use fit::{FittedSize, ModelFit, fit};
+pub use fleet::FleetSize;
 pub use goal::AtRate;
-pub use map::map;
-pub use rules::{Rule, RuleVerdict};
-pub use study::{ActivityShares, Alone, Study};
+pub use left_out::{LeftOut, WhyLeftOut};
+pub use map::{MapAxis, MapCell, MapSlice, RuleMap};
+pub use rows::{ActivityShares, SingleClientBaseline, SweepRows};
+pub use rules::{Rule, RuleBasis, RuleName, RuleVerdict};
 
-use crate::{Estimate, Row};
+use crate::{Estimate, Row, Trouble};
 
 /// A client this busy sets the pace itself.
 const CLIENT_SATURATED: f64 = 0.9;
 
-/// Requests a second on a simulated backend, given the connections to keep busy and the
-/// statements to count.
-pub trait Model: Fn(&BackendSettings, u32, u64) -> f64 + Sync {}
-
-impl<F: Fn(&BackendSettings, u32, u64) -> f64 + Sync> Model for F {}
+/// Requests a second on a simulated backend, with this many connections kept busy.
+pub type Model = fn(&BackendSettings, connections: u32, statements: u64, seed: u64) -> f64;
 
 /// What the saturated curve shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Finding {
+pub enum CurveShape {
     PeakFound,
     StillRising,
     /// The peak is the client's, not the database's.
@@ -50,19 +45,22 @@ pub enum Finding {
 pub struct Sizing {
     pub scenario: String,
     pub pool: String,
-    pub params: IndexMap<String, Value>,
+    pub params: Params,
+    pub backend: BackendKind,
     pub recommended: Option<u32>,
     /// The sizes that the noise cannot tell apart from it.
     pub range: Option<[u32; 2]>,
     /// With a goal, how far its rate could rise; otherwise, what any other size could add.
     pub headroom: Option<f64>,
-    pub finding: Finding,
-    /// Why nothing was measured.
-    pub reason: Option<String>,
+    pub finding: CurveShape,
+    /// Why nothing was measured, unless the run merely stopped early.
+    #[serde(skip)]
+    pub flaw: Option<Trouble>,
+    /// The throughput of the size that did best.
     pub peak_per_second: Option<Estimate>,
     pub rules: Vec<Rule>,
     pub instances: u32,
-    pub fleet: Option<Fleet>,
+    pub fleet: Option<FleetSize>,
     /// The server's.
     pub cores: Option<u32>,
     /// Whether the clients ran on the server's cores; unknown for some servers on this machine.
@@ -93,128 +91,114 @@ pub struct AtSize {
     pub activity: Option<ActivityShares>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct LeftOut {
-    pub size: u32,
-    pub reason: String,
-}
-
 impl Sizing {
     /// One for each pool at each point of the scenario's own matrix.
     pub fn all(result: &RunResult, sweep: &Sweep) -> Vec<Self> {
-        Study::all(result, sweep).iter().map(Self::of).collect()
+        SweepRows::all(result, sweep).iter().map(Self::of).collect()
     }
 
     pub fn at(&self, size: u32) -> Option<&AtSize> {
         self.curve.iter().find(|at| at.size == size)
     }
 
-    fn of(study: &Study) -> Self {
-        let rows = study.sound(study.saturated());
-        let mut sizing = Self::unmeasured(study);
+    /// Of the sizes that kept up with a goal's rate, the one with the shortest p99.
+    pub fn closest_to_goal(&self) -> Option<(u32, Estimate)> {
+        let keeping_up = self.at_rate.iter().filter(|at| at.keeps_up);
+        let p99s = keeping_up.filter_map(|at| Some((at.size, at.p99_ns?)));
+        p99s.min_by(|one, other| one.1.value.total_cmp(&other.1.value))
+    }
+
+    fn of(sweep_rows: &SweepRows) -> Self {
+        let rows = sweep_rows.usable(SweepPhase::Saturated);
+        let mut sizing = Self::unmeasured(sweep_rows);
         match Curve::of(&rows) {
             Some(curve) => {
-                sizing.describe(study, &rows, &curve);
-                sizing.recommend(study, &curve);
+                sizing.describe(sweep_rows, &rows, &curve);
+                sizing.recommend(sweep_rows, &curve);
             }
-            None => {
-                let unfinished = || "the run stopped before it had been through every size".into();
-                sizing.reason = Some(study.first_flaw().unwrap_or_else(unfinished));
-            }
+            None => sizing.flaw = sweep_rows.first_flaw(),
         }
-        sizing.left_out = left_out(study, &sizing);
+        sizing.left_out = LeftOut::all(sweep_rows, &sizing);
+        for rule in sizing.rules.iter_mut().filter(|rule| rule.share_of_peak.is_none()) {
+            let left_out = sizing.left_out.iter().find(|out| Some(out.size) == rule.size);
+            rule.not_measured = left_out.map(|out| out.why.clone());
+        }
         sizing
     }
 
-    fn unmeasured(study: &Study) -> Self {
-        let Study { point, sweep, pool, .. } = study;
-        let params = Sweep::place_of(point);
+    fn unmeasured(sweep_rows: &SweepRows) -> Self {
+        let SweepRows { point, sweep, pool, .. } = sweep_rows;
         let local = point.server.as_ref().filter(|server| server.local && !sweep.launched);
         Self {
             scenario: point.name.clone(),
             pool: pool.clone(),
-            fit: sweep.fits.iter().find(|fit| fit.pool == *pool && fit.params == params).cloned(),
-            params,
+            params: Sweep::place_of(point),
+            backend: point.scenario.backend.kind,
+            fit: None,
             recommended: None,
             range: None,
             headroom: None,
-            finding: Finding::NotMeasured,
-            reason: None,
+            finding: CurveShape::NotMeasured,
+            flaw: None,
             peak_per_second: None,
-            rules: study.rules(),
-            instances: study.instances(),
+            rules: sweep_rows.rules(),
+            instances: sweep_rows.instances(),
             fleet: None,
-            cores: study.cores(),
+            cores: sweep_rows.cores(),
             shares_cores: local.map_or(Some(false), |server| server.cores.map(|it| it.shared)),
             clients: None,
             curve: Vec::new(),
             at_rate: Vec::new(),
             left_out: Vec::new(),
-            point: study.point_index,
+            point: sweep_rows.point_index,
         }
     }
 
-    fn describe(&mut self, study: &Study, rows: &[(u32, &Row)], curve: &Curve) {
+    fn describe(&mut self, sweep_rows: &SweepRows, rows: &[(u32, &Row)], curve: &Curve) {
         let at_size = |&(size, row): &(u32, &Row)| {
             Some(AtSize {
                 size,
-                per_second: row.per_second?,
+                per_second: curve.per_second(size)?,
                 share_of_peak: curve.share(size)?,
                 waiting_ns: row.acquire_ns.map(|waits| waits.mean),
-                holding_ns: study.holding_ns(row),
+                holding_ns: sweep_rows.holding_ns(row),
                 p99_ns: row.latency_ns.map(|times| times.p99),
-                client_load: study.client_load(row),
-                activity: study.activity(row),
+                client_load: sweep_rows.client_load(row),
+                activity: sweep_rows.activity(row),
             })
         };
         self.curve = rows.iter().filter_map(at_size).collect();
-        self.clients = rows.first().and_then(|(_, row)| study.point_of(row).scenario.load.clients);
-        self.peak_per_second = Some(curve.peak());
+        self.clients =
+            rows.first().and_then(|(_, row)| sweep_rows.point_of(row).scenario.load.clients);
+        self.peak_per_second = curve.per_second(curve.best());
         let client_load = self.at(curve.best()).and_then(|at| at.client_load);
         self.finding = if client_load >= Some(CLIENT_SATURATED) {
-            Finding::ClientBound
+            CurveShape::ClientBound
         } else if curve.is_rising() {
-            Finding::StillRising
+            CurveShape::StillRising
         } else {
-            Finding::PeakFound
+            CurveShape::PeakFound
         };
-        let judged = |rule: Rule| rule.judged(curve, self.finding == Finding::PeakFound);
-        self.rules = study.rules().into_iter().map(judged).collect();
+        let judged = |rule: Rule| rule.judged(curve, self.finding == CurveShape::PeakFound);
+        self.rules = sweep_rows.rules().into_iter().map(judged).collect();
     }
 
     /// A goal that was met needs no peak: it was met, whatever limits the rest of the curve.
-    fn recommend(&mut self, study: &Study, curve: &Curve) {
-        if let Some(goal) = study.sweep.goal {
+    fn recommend(&mut self, sweep_rows: &SweepRows, curve: &Curve) {
+        if let Some(goal) = sweep_rows.sweep.goal {
             let capacity = |size| self.at(size).map(|at| at.per_second.value);
-            let rows = study.sound(study.at_rate()).into_iter();
+            let rows = sweep_rows.usable(SweepPhase::AtRate).into_iter();
             self.at_rate =
                 rows.map(|(size, row)| AtRate::of(goal, size, row, capacity(size))).collect();
             if let Some(chosen) = self.at_rate.iter().find(|at| at.meets_goal) {
                 (self.recommended, self.headroom) = (Some(chosen.size), chosen.headroom);
                 self.range = goal::range(goal, &self.at_rate, chosen.size);
             }
-        } else if self.finding == Finding::PeakFound {
+        } else if self.finding == CurveShape::PeakFound {
             (self.recommended, self.range) = (Some(curve.knee()), curve.knee_range());
             self.headroom = curve.share(curve.knee()).map(|share| share.value.recip() - 1.0);
         }
-        self.fleet = self.recommended.map(|each| Fleet::of(study.point, self.instances, each));
+        self.fleet =
+            self.recommended.map(|each| FleetSize::of(sweep_rows.point, self.instances, each));
     }
-}
-
-fn left_out(study: &Study, sizing: &Sizing) -> Vec<LeftOut> {
-    let rows = study.saturated().into_iter().chain(study.at_rate());
-    let flawed = rows.filter_map(|(size, row)| Some(LeftOut { size, reason: study.flaw(row)? }));
-
-    let asked = &study.sweep.sizes;
-    let goes_on = asked.is_empty() && sizing.finding == Finding::StillRising;
-    let next = sizing.curve.last().filter(|_| goes_on).map(|at| at.size.saturating_mul(2));
-    let named = sizing.rules.iter().filter_map(|rule| rule.size);
-    let wanted: BTreeSet<u32> = asked.iter().copied().chain(named).chain(next).collect();
-    let too_large = wanted.into_iter().filter_map(|size| {
-        let needs = u64::from(size) * u64::from(sizing.instances);
-        let room = Sweep::room_at(study.point).filter(|&room| needs > room.into())?;
-        let reason = format!("it needs {needs} connections, and the server has room for {room}");
-        Some(LeftOut { size, reason })
-    });
-    flawed.chain(too_large).collect()
 }

@@ -6,13 +6,12 @@
 use poolbench_spec::{BackendKind, BackendSettings, Step};
 use serde::Serialize;
 
-use super::{CUT_OFF, Curve, Study};
-use crate::{Estimate, Unit, counted};
+use super::{CUT_OFF, Curve, SweepRows, WhyLeftOut};
+use crate::Estimate;
 
 /// With fewer sightings on a core, the blocking coefficient is mostly chance.
 const FEWEST_SIGHTINGS: f64 = 10.0;
 const USUAL_DISKS: u32 = 1;
-const NOT_MEASURED: &str = "nothing was measured";
 
 pub(super) fn cores_and_disks(cores: u32, disks: u32) -> u32 {
     cores.saturating_mul(2).saturating_add(disks)
@@ -30,20 +29,56 @@ pub enum RuleVerdict {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum RuleName {
+    #[serde(rename = "cores*2+disks")]
+    CoresAndDisks,
+    #[serde(rename = "cores/(1-blocking)")]
+    Blocking,
+    #[serde(rename = "littles-law")]
+    LittlesLaw,
+}
+
+/// What went into a rule, or what it lacks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RuleBasis {
+    CoresAndDisks {
+        cores: u32,
+        disks: u32,
+        disks_assumed: bool,
+    },
+    Blocking {
+        cores: u32,
+        blocking: f64,
+        is_lower_bound: bool,
+    },
+    /// The rate is the goal's, or else the peak of the scouting trials.
+    LittlesLaw {
+        rate: f64,
+        is_scouted: bool,
+        holding_ns: f64,
+    },
+    NeedsCores,
+    NothingMeasured,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Rule {
-    pub name: &'static str,
+    pub name: RuleName,
     /// For each instance, rounded up.
     pub size: Option<u32>,
     pub share_of_peak: Option<f64>,
     pub share_interval: Option<(f64, f64)>,
     pub verdict: RuleVerdict,
-    /// What went into the rule, or what it lacks.
-    pub basis: String,
+    #[serde(skip)]
+    pub basis: RuleBasis,
+    /// Why its size is not on the curve.
+    #[serde(skip)]
+    pub not_measured: Option<WhyLeftOut>,
 }
 
 /// Connections in all, and what they were worked out from; or else what is missing.
-type Named = Result<(f64, String), &'static str>;
+type Named = Result<(f64, RuleBasis), RuleBasis>;
 
 impl Rule {
     pub(super) fn judged(self, curve: &Curve, peak_found: bool) -> Self {
@@ -63,10 +98,10 @@ impl Rule {
     }
 }
 
-impl Study<'_> {
+impl SweepRows<'_> {
     /// Not yet judged.
     pub fn rules(&self) -> Vec<Rule> {
-        let rule = |(name, named): (&'static str, Named)| {
+        let rule = |(name, named): (RuleName, Named)| {
             // Rounding errors must not add a connection.
             let each = |all: f64| (all / f64::from(self.instances()) - 1e-6).ceil().max(1.0) as u32;
             Rule {
@@ -75,13 +110,14 @@ impl Study<'_> {
                 share_of_peak: None,
                 share_interval: None,
                 verdict: RuleVerdict::Unknown,
-                basis: named.map_or_else(str::to_owned, |(_, basis)| basis),
+                basis: named.map_or_else(|lacks| lacks, |(_, basis)| basis),
+                not_measured: None,
             }
         };
         let rules = [
-            ("cores*2+disks", self.by_cores_and_disks()),
-            ("cores/(1-blocking)", self.by_blocking()),
-            ("littles-law", self.by_littles_law()),
+            (RuleName::CoresAndDisks, self.by_cores_and_disks()),
+            (RuleName::Blocking, self.by_blocking()),
+            (RuleName::LittlesLaw, self.by_littles_law()),
         ];
         rules.map(rule).into()
     }
@@ -97,29 +133,28 @@ impl Study<'_> {
     }
 
     fn by_cores_and_disks(&self) -> Named {
-        let cores = self.cores().ok_or("needs --cores")?;
+        let cores = self.cores().ok_or(RuleBasis::NeedsCores)?;
         let given = self.sim().map(|sim| sim.disks).or(self.sweep.disks);
         let disks = given.unwrap_or(USUAL_DISKS);
-        let assumed = if given.is_none() { " assumed" } else { "" };
-        let basis = [counted(cores.into(), "core"), counted(disks.into(), "disk")].join(", ");
-        Ok((cores_and_disks(cores, disks).into(), basis + assumed))
+        let basis = RuleBasis::CoresAndDisks { cores, disks, disks_assumed: given.is_none() };
+        Ok((cores_and_disks(cores, disks).into(), basis))
     }
 
     fn by_blocking(&self) -> Named {
-        let cores = self.cores().ok_or("needs --cores")?;
-        let holding_ns = self.alone().ok_or(NOT_MEASURED)?.holding_ns;
+        let cores = self.cores().ok_or(RuleBasis::NeedsCores)?;
+        let holding_ns = self.baseline().ok_or(RuleBasis::NothingMeasured)?.holding_ns;
         let given = self.sweep.blocking.map(|blocking| 1.0 - blocking);
-        let (on_core, bound) = match given.or_else(|| Some(self.cpu_ns()? / holding_ns)) {
-            Some(on_core) => (on_core, ""),
+        let (on_core, is_lower_bound) = match given.or_else(|| Some(self.cpu_ns()? / holding_ns)) {
+            Some(on_core) => (on_core, false),
             // At the peak the cores are at most full, which limits what a request takes of them.
             None => {
-                let peak = self.scouted().ok_or(NOT_MEASURED)?.peak().value;
-                (f64::from(cores) / peak * 1e9 / holding_ns, "≥")
+                let peak = self.scouted().ok_or(RuleBasis::NothingMeasured)?.expected_peak();
+                (f64::from(cores) / peak * 1e9 / holding_ns, true)
             }
         };
         let on_core = on_core.min(1.0);
-        let (named, blocking) = (counted(cores.into(), "core"), Unit::Number.format(1.0 - on_core));
-        Ok((f64::from(cores) / on_core, format!("{named}, blocking {bound}{blocking}")))
+        let basis = RuleBasis::Blocking { cores, blocking: 1.0 - on_core, is_lower_bound };
+        Ok((f64::from(cores) / on_core, basis))
     }
 
     /// A request's time on the server's cores, if it has any and that can be seen.
@@ -130,21 +165,21 @@ impl Study<'_> {
             let sum: f64 = requests.iter().map(|it| it.weight * sim_cpu_ns(&it.steps, sim)).sum();
             return (sum > 0.0).then_some(sum / weights);
         }
-        let row = self.alone_row()?;
+        let row = self.baseline_row()?;
         let seen = self.activity(row)?;
         let enough = seen.running * seen.samples as f64 >= FEWEST_SIGHTINGS;
         let cpu_ns = seen.running * 1e9 / row.per_second?.value;
         // Samples can fall into step with the requests, and then claim more than the cores have.
-        let most_ns = f64::from(self.cores()?) * 1e9 / self.scouted()?.peak().value;
+        let most_ns = f64::from(self.cores()?) * 1e9 / self.scouted()?.expected_peak();
         (enough && cpu_ns <= most_ns).then_some(cpu_ns)
     }
 
     fn by_littles_law(&self) -> Named {
-        let peak = || Some(self.scouted()?.peak().value);
+        let peak = || Some(self.scouted()?.expected_peak());
         let rate = self.sweep.goal.map(|goal| goal.rate).or_else(peak);
-        let (rate, alone) = rate.zip(self.alone()).ok_or(NOT_MEASURED)?;
-        let basis = [Unit::PerSecond.format(rate), Unit::Nanos.format(alone.holding_ns)];
-        Ok((rate * alone.holding_ns / 1e9, basis.join(" × ")))
+        let (rate, baseline) = rate.zip(self.baseline()).ok_or(RuleBasis::NothingMeasured)?;
+        let (is_scouted, holding_ns) = (self.sweep.goal.is_none(), baseline.holding_ns);
+        Ok((rate * holding_ns / 1e9, RuleBasis::LittlesLaw { rate, is_scouted, holding_ns }))
     }
 }
 

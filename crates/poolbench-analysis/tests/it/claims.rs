@@ -1,4 +1,4 @@
-use poolbench_analysis::{ClaimVerdict, JudgedClaim, Summary};
+use poolbench_analysis::{ClaimVerdict, Doubt, JudgedClaim, Summary};
 use poolbench_spec::{
     Answer, Benchmark, Failure, Measurement, Question, Reproduction, RunResult, Series, Source,
     Span, Stage, Status,
@@ -34,6 +34,11 @@ fn rates(pools: &[&[u64]]) -> RunResult {
         let pool = names.iter().position(|&name| name == turn.pool).unwrap();
         ok(served(pools[pool][turn.round], 1_000))
     })
+}
+
+fn values(claim: &JudgedClaim) -> Vec<f64> {
+    let estimates = claim.comparisons.iter().filter_map(|it| it.estimate);
+    estimates.map(|it| (it.value * 1e6).round() / 1e6).collect()
 }
 
 fn verdict(result: RunResult, rule: &str) -> ClaimVerdict {
@@ -77,11 +82,8 @@ fn one_rival_that_differs_decides_and_one_that_is_absent_prevents_holding() {
     assert_eq!(against("['b', 'c', 'absent']").verdict, ClaimVerdict::Differs);
     let partly = against("['b', 'absent']");
     assert_eq!(partly.verdict, ClaimVerdict::NotRun);
-    assert_eq!(partly.measured.unwrap(), "over b: 10×");
-    assert_eq!(
-        partly.command.unwrap(),
-        "poolbench reproduce paper --runner scripts/jvm/run --url postgres://user:password@host/db"
-    );
+    assert_eq!(values(&partly), [10.0]);
+    assert_eq!(partly.doubt, Some(Doubt::PoolAbsent { pool: "absent".into() }));
 }
 
 #[test]
@@ -96,9 +98,9 @@ fn a_pool_that_crashed_or_met_unplanned_errors_settles_nothing() {
     let error =
         Failure { stage: Stage::Statement, code: "42P01".into(), message: "x".into(), count: 1 };
     let erring = ok(Measurement { failures: vec![error], ..served(1, 1) });
-    for unsound in [erring, Answer::failed(Status::Crashed, "x")] {
+    for invalid in [erring, Answer::failed(Status::Crashed, "x")] {
         let answer =
-            |turn: Turn| if turn.pool == "a" { ok(served(900, 1)) } else { unsound.clone() };
+            |turn: Turn| if turn.pool == "a" { ok(served(900, 1)) } else { invalid.clone() };
         let result = run("pools = ['a', 'b']", answer);
         assert_eq!(
             verdict(result, &format!("{A_OVER_B}\nat_least = 1")),
@@ -111,7 +113,7 @@ fn a_pool_that_crashed_or_met_unplanned_errors_settles_nothing() {
 fn a_share_of_a_gap_is_taken_on_logarithms() {
     let rule = format!("{A_OVER_B}\ngap_to = 'c'\nat_least = 0.5");
     let claim = judge(rates(&[&[1_000], &[1], &[10_000]]), &rule, &[]);
-    assert_eq!((claim.verdict, claim.measured.unwrap()), (ClaimVerdict::Holds, "75%".into()));
+    assert_eq!((claim.verdict, values(&claim)), (ClaimVerdict::Holds, vec![0.75]));
 }
 
 #[test]
@@ -123,7 +125,7 @@ fn a_ratio_between_points_is_taken_at_each_value_of_the_other_keys() {
     });
     let rule = "figure = 'per_second'\npools = ['a']\nat.'pool.max_size' = 12
         over.at.'pool.max_size' = 3\nat_least = 1";
-    assert_eq!(judge(result, rule, &[]).measured.unwrap(), "at 1: 4×; at 2: 16×");
+    assert_eq!(values(&judge(result, rule, &[])), [4.0, 16.0]);
 }
 
 #[test]
@@ -134,7 +136,7 @@ fn requests_that_were_not_all_served_took_for_ever() {
     };
     assert_eq!(verdict(serving(10), rule), ClaimVerdict::Holds);
     let short = judge(serving(9), rule, &[]);
-    assert_eq!((short.verdict, short.measured.unwrap()), (ClaimVerdict::Differs, "never".into()));
+    assert_eq!((short.verdict, values(&short)), (ClaimVerdict::Differs, vec![f64::INFINITY]));
 }
 
 #[test]
@@ -144,12 +146,10 @@ fn serving_again_is_timed_from_the_end_of_the_fault() {
         let series = Series { step: Span::secs(1), completed: completed.into(), ..even(6) };
         let trial = Measurement { series: Some(series), ..served(1, 1) };
         let result = run(scenario, |_| ok(trial.clone()));
-        judge(result, "figure = 'serves_again'\npools = ['a']\nat_most = '9s'", &[])
-            .measured
-            .unwrap()
+        values(&judge(result, "figure = 'serves_again'\npools = ['a']\nat_most = '9s'", &[]))
     };
-    assert_eq!(measured([1, 0, 1, 0, 1, 1]), "2 s");
-    assert_eq!(measured([1, 0, 1, 0, 0, 0]), "never");
+    assert_eq!(measured([1, 0, 1, 0, 1, 1]), [2e9]);
+    assert_eq!(measured([1, 0, 1, 0, 0, 0]), [f64::INFINITY]);
 }
 
 fn even(steps: usize) -> Series {

@@ -1,7 +1,9 @@
 //! The regression gate.
 
-use poolbench_analysis::{Change, Comparison, Gate, GateOutcome, Metric};
-use poolbench_spec::{Answer, RunResult, Status};
+use poolbench_analysis::{
+    Change, Comparison, Gate, GateOutcome, Incomparable, RoundsNeeded, RunDifference,
+};
+use poolbench_spec::{Answer, MAX_ROUNDS, Metric, RunResult, Status};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -31,12 +33,12 @@ fn across(old: &RunResult, new: &RunResult, anchors: &[&str]) -> (GateOutcome, V
     changes(&Comparison::across(old, new, &gate(anchors)).unwrap())
 }
 
-fn refusal(old: &RunResult, new: &RunResult, anchors: &[&str]) -> String {
-    Comparison::across(old, new, &gate(anchors)).unwrap_err().to_string()
+fn refusal(old: &RunResult, new: &RunResult, anchors: &[&str]) -> Incomparable {
+    Comparison::across(old, new, &gate(anchors)).unwrap_err()
 }
 
 #[test]
-fn only_a_sound_loss_past_the_threshold_fails() {
+fn only_a_significant_loss_past_the_threshold_fails() {
     for (speed, outcome, change) in [
         (1.2, GateOutcome::Pass, Change::Faster),
         (1.0, GateOutcome::Pass, Change::NoClearChange),
@@ -92,7 +94,8 @@ fn noise_is_undecided_and_the_rounds_advised_decide_it() {
     let comparison = Comparison::interleaved(&noisy, &gate(&[])).unwrap();
     assert_eq!(comparison.outcome, GateOutcome::Undecided);
     assert!((0.10..0.13).contains(&comparison.rows[0].speed.unwrap().smallest_detectable.unwrap()));
-    let [passed, ..] = outcomes(1, comparison.rounds_needed.unwrap(), 1.0, 0.1 / 2_f64.sqrt());
+    let [passed, ..] =
+        outcomes(1, comparison.rounds_needed.unwrap().into(), 1.0, 0.1 / 2_f64.sqrt());
     assert!(passed > 0.9, "{passed}");
 
     let once = rates(&[("a", &[1000]), ("a@old", &[1000])]);
@@ -125,24 +128,24 @@ fn without_an_anchor_drift_is_neither_an_alarm_nor_a_pass() {
 #[test]
 fn a_row_that_now_hangs_crashes_has_errors_or_is_missing_fails() {
     let old = steady(&[("a", 1.0), ("b", 1.0)]);
-    let spoilt = |spoil: &dyn Fn(&mut Answer)| {
+    let changed = |change: &dyn Fn(&mut Answer)| {
         let mut new = old.clone();
-        spoil(&mut new.trials[0].answer);
+        change(&mut new.trials[0].answer);
         new
     };
     let broken = (GateOutcome::Fail, vec![Change::Broken, Change::NoClearChange]);
     for status in [Status::Hung, Status::Crashed, Status::Unsupported] {
-        let new = spoilt(&|answer| *answer = Answer::failed(status, "why"));
+        let new = changed(&|answer| *answer = Answer::failed(status, "why"));
         assert_eq!(across(&old, &new, &[]), broken);
         assert_eq!(across(&new, &new, &[]).0, GateOutcome::Pass, "that is no news");
     }
     assert_eq!(
-        across(&old, &spoilt(&|it| it.measurement.as_mut().unwrap().counts.errors = 1), &[]),
+        across(&old, &changed(&|it| it.measurement.as_mut().unwrap().counts.errors = 1), &[]),
         broken
     );
-    assert_eq!(across(&old, &spoilt(&|it| *it = ok(served(0, 1))), &[]), broken);
+    assert_eq!(across(&old, &changed(&|it| *it = ok(served(0, 1))), &[]), broken);
     assert_eq!(
-        across(&old, &spoilt(&|it| it.status = Status::Invalid), &[]).0,
+        across(&old, &changed(&|it| it.status = Status::Invalid), &[]).0,
         GateOutcome::Undecided
     );
     let missing = (GateOutcome::Fail, vec![Change::NoClearChange, Change::Missing]);
@@ -177,22 +180,62 @@ fn other_work_another_build_profile_or_another_machine_is_refused() {
         change(&mut new);
         new
     };
+    let refused_for = |new: &RunResult, anchors: &[&str]| match refusal(&old, new, anchors) {
+        Incomparable::Differences(changes) => changes.into_iter().map(|it| it.path).collect(),
+        Incomparable::ChangedAnchor(change) => vec![change.path],
+        other => panic!("{other:?}"),
+    };
     let clients = changed(&|it| it.points[0].scenario.load.clients = Some(8));
-    assert!(refusal(&old, &clients, &[]).ends_with("in test, load.clients was unset, and is 8"));
+    assert_eq!(refused_for(&clients, &[]), ["load.clients"]);
     let debug = changed(&|it| it.header.environment.opt_level = "0".into());
-    assert!(refusal(&old, &debug, &["b"]).ends_with("opt_level was 3, and is 0"));
-    assert!(refusal(&old, &steady(&[("c", 1.0)]), &[]).contains("in common"));
-    assert!(refusal(&old, &old, &["bb"]).contains("`b`"));
-    assert!(Comparison::interleaved(&old, &gate(&[])).unwrap_err().to_string().contains("@old"));
+    assert_eq!(refused_for(&debug, &["b"]), ["opt_level"]);
+    assert_eq!(refusal(&old, &steady(&[("c", 1.0)]), &[]), Incomparable::NothingInCommon);
+    assert!(matches!(refusal(&old, &old, &["bb"]), Incomparable::UnknownAnchor { .. }));
+    assert_eq!(Comparison::interleaved(&old, &gate(&[])).unwrap_err(), Incomparable::NoOldBuild);
 
     let moved = changed(&|it| {
         it.header.environment.cpu = "another".into();
         it.header.pools[0].version = Some("2.0.0".into());
     });
-    assert!(refusal(&old, &moved, &[]).contains("--anchor allows for that"));
-    assert!(refusal(&old, &moved, &["a"]).contains("an anchor must be unchanged"));
-    assert_eq!(
-        Comparison::across(&old, &moved, &gate(&["b"])).unwrap().differences,
-        ["cpu was a made-up processor, and is another", "for `a`, version was 1.2.3, and is 2.0.0"]
-    );
+    assert_eq!(refused_for(&moved, &[]), ["cpu"]);
+    assert_eq!(refused_for(&moved, &["a"]), ["version"]);
+    let differences = Comparison::across(&old, &moved, &gate(&["b"])).unwrap().differences;
+    assert!(matches!(
+        &differences[..],
+        [RunDifference::Value(one), RunDifference::Value(other)] if one.path == "cpu" && other.path == "version"
+    ));
+}
+
+#[test]
+fn a_pool_that_was_changed_is_no_witness_to_drift() {
+    let sized = |speed: f64, size: &str| {
+        let mut run = steady(&[("a", speed), ("b", speed), ("c", speed)]);
+        for trial in &mut run.trials {
+            trial.answer.settings.insert("max_size".into(), size.into());
+        }
+        run
+    };
+    assert_eq!(across(&sized(1.0, "10"), &sized(0.6, "10"), &[]).1, [Change::Drifted; 3]);
+    assert_eq!(across(&sized(1.0, "10"), &sized(0.6, "2"), &[]).1, [Change::Slower; 3]);
+}
+
+#[test]
+fn no_drift_explains_a_sixfold_slowdown() {
+    let all = |speed: f64| steady(&[("a", speed), ("b", speed), ("c", speed)]);
+    assert_eq!(across(&all(6.0), &all(1.0), &[]), (GateOutcome::Fail, vec![Change::Slower; 3]));
+}
+
+#[test]
+fn no_more_rounds_are_advised_than_a_run_accepts() {
+    let wild = rates(&[("a", &[3000, 300, 1000, 2500, 400]), ("a@old", &[1000; 5])]);
+    let needed = Comparison::interleaved(&wild, &gate(&[])).unwrap().rounds_needed.unwrap();
+    assert_eq!((needed, usize::from(needed)), (RoundsNeeded::TooMany, MAX_ROUNDS as usize));
+}
+
+#[test]
+fn an_anchored_ratio_is_the_figures_shown_without_the_drift_shown() {
+    let (old, new) = (steady(&[("a", 1.0), ("b", 3.0)]), steady(&[("a", 0.4), ("b", 1.5)]));
+    let speed = Comparison::across(&old, &new, &gate(&["b"])).unwrap().rows[0].speed.unwrap();
+    let shown = speed.new.unwrap() / speed.old.unwrap() / speed.drift.unwrap();
+    assert!((speed.ratio.value - shown).abs() < 1e-9 && (shown - 0.8).abs() < 1e-3, "{speed:?}");
 }

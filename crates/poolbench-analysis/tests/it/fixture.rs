@@ -1,8 +1,9 @@
 //! Made-up results, whose right summaries are known. The report's tests use them too.
 
 use poolbench_spec::{
-    Answer, BackendKind, Counts, Environment, Header, Latencies, Measurement, Overrides, Point,
-    PoolInfo, Question, RequestStats, RunResult, Source, Status, Trial,
+    Answer, BackendKind, BackendSettings, Counts, Environment, Header, Latencies, Measurement,
+    Overrides, Point, PoolInfo, Question, RequestStats, RunResult, Service, Source, Status, Sweep,
+    SweepPhase, Trial,
 };
 
 /// A trial that is about to be made up.
@@ -98,4 +99,52 @@ pub fn rates(pools: &[(&str, &[u64])]) -> RunResult {
         let index = turn.point.entrants.iter().position(|it| it.name == turn.pool).unwrap();
         ok(served(pools[index].1[turn.round], 1_000_000))
     })
+}
+
+/// One second in which twelve clients had these successes, and one of them waited this long.
+pub fn shared_by_12(completed: u64, least: u64, longest_wait_ns: u64) -> Measurement {
+    let with_longest = |usual: u64| times([usual; 200].into_iter().chain([longest_wait_ns]));
+    Measurement {
+        acquire: with_longest(5_000),
+        latency: with_longest(700_000),
+        service: Some(Service { clients: 12, sum_of_squares: 0.0, least }),
+        ..served(completed, 0)
+    }
+}
+
+/// `trial`, with this many further requests that were cancelled at a deadline of one second.
+pub fn with_cancelled(mut trial: Measurement, cancelled: u64) -> Measurement {
+    (trial.counts.cancelled, trial.counts.requests) =
+        (cancelled, trial.counts.requests + cancelled);
+    trial.success_latency = Some(trial.latency.clone());
+    (0..trial.latency.count()).for_each(|_| trial.latency.record(1_000_000_000));
+    trial
+}
+
+/// An ok trial of a pool that ran with these settings.
+pub fn set_up(measurement: Measurement, settings: &[(&str, &str)]) -> Answer {
+    let settings = settings.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+    Answer { settings, ..ok(measurement) }
+}
+
+/// The last batch of a sweep of `bag`, with `answer` for each size.
+pub fn swept(sizes: &[u32], keys: &str, mut answer: impl FnMut(u32, Turn) -> Answer) -> RunResult {
+    let scenario = format!("pools = ['bag']\nmatrix.'pool.max_size' = {sizes:?}\n{keys}");
+    let mut made =
+        result(&scenario, |turn| answer(turn.point.scenario.pool.max_size.unwrap(), turn));
+    made.header.question = Question::Sweep(Sweep::default());
+    for point in &mut made.points {
+        let is_open = point.scenario.load.is_open();
+        point.phase = Some(if is_open { SweepPhase::AtRate } else { SweepPhase::Saturated });
+    }
+    made
+}
+
+/// The bounds of a closed network, with crowding: a model whose answers are plain arithmetic.
+pub fn bounds(backend: &BackendSettings, connections: u32, _statements: u64, _seed: u64) -> f64 {
+    let [cpu, io, trip] =
+        [backend.cpu, backend.io, backend.round_trip_delay()].map(|it| it.mean().as_secs_f64());
+    let (busy, cores) = (f64::from(connections), f64::from(backend.cores));
+    let crowded = cpu * (1.0 + backend.crowding * (busy - cores).max(0.0) / cores);
+    (busy / (cpu + io + trip)).min(cores / crowded).min(f64::from(backend.disks.max(1)) / io)
 }

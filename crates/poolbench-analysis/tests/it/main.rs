@@ -1,3 +1,4 @@
+mod checks;
 mod claims;
 mod compare;
 mod fixture;
@@ -6,5 +7,5 @@ mod recovery;
 mod rows;
 mod sizing;
 mod standings;
-mod units;
+mod starvation;
 mod warnings;

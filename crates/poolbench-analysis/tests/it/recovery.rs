@@ -1,6 +1,6 @@
 //! Time to recover, and the timeline.
 
-use poolbench_analysis::{Recovery, Summary, Timeline};
+use poolbench_analysis::{Recovery, RowTimeline, Summary};
 use poolbench_spec::{Measurement, RunResult, Series, Span};
 
 use crate::fixture::{ok, result, served};
@@ -51,7 +51,7 @@ fn a_round_that_never_recovers_is_counted() {
 #[test]
 fn a_timeline_averages_rounds_and_joins_steps() {
     let result = stalled(|round, _| [100 * round as u64, 0, 6]);
-    let timeline = Timeline::of(&result, &Summary::of(&result).rows[0], 10).unwrap();
+    let timeline = RowTimeline::of(&result, &Summary::of(&result).rows[0], 10).unwrap();
     let last = timeline.moments[9];
     assert_eq!((timeline.moments.len(), last.at_ns, last.per_second), (10, 950e6, 10_000.0));
     assert_eq!(

@@ -4,7 +4,7 @@ use poolbench_analysis::Summary;
 use poolbench_spec::{Answer, Measurement, Service, Status};
 use serde_json::{Value, json};
 
-use crate::fixture::{ok, rates, result, served, times};
+use crate::fixture::{ok, rates, result, served, times, with_cancelled};
 
 const TWO_ROUNDS: &str = "pools = ['a']\nmeasure.rounds = 2";
 
@@ -99,4 +99,35 @@ fn limits_bind_the_pools_named_and_a_row_that_is_not_ok_breaks_them() {
             ("hung", "p99", None),
         ]
     );
+}
+
+#[test]
+fn with_failures_the_successes_have_their_own_latency_if_it_was_recorded() {
+    let row =
+        |trial: Measurement| Summary::of(&result(TWO_ROUNDS, |_| ok(trial.clone()))).rows.remove(0);
+    let late = with_cancelled(served(600, 40), 400);
+    let p99s = |trial| {
+        let row = row(trial);
+        (row.latency_ns.unwrap().p99, row.success_latency_ns.map(|times| times.p99))
+    };
+    assert_eq!(row(late.clone()).served_share(), Some(0.6));
+    assert_eq!(p99s(late.clone()), (1_000_000_000, Some(40)));
+    assert_eq!(p99s(Measurement { success_latency: None, ..late }), (1_000_000_000, None));
+    assert_eq!(p99s(served(600, 40)), (40, Some(40)));
+}
+
+#[test]
+fn a_run_has_an_answer_only_if_some_row_did_its_work() {
+    let has_answer = |first: Answer| {
+        let result = result("pools = ['a', 'b']", |turn| match turn.pool {
+            "a" => first.clone(),
+            _ => Answer::failed(Status::Unsupported, "no"),
+        });
+        Summary::of(&result).has_answer()
+    };
+    assert!(has_answer(ok(served(1, 1))));
+    assert!(!has_answer(ok(served(0, 1))));
+    for status in [Status::Unsupported, Status::Invalid, Status::Hung, Status::Crashed] {
+        assert!(!has_answer(Answer::failed(status, "why")), "{status:?}");
+    }
 }

@@ -1,27 +1,22 @@
 //! A sweep's verdicts, on curves whose truth is known.
 
-use poolbench_analysis::{Curve, Finding, RuleVerdict, Sizing, Summary, fit, map};
+use poolbench_analysis::{
+    Curve, CurveShape, MapAxis, RuleMap, RuleName, RuleVerdict, Sizing, Summary, Trouble,
+    WhyLeftOut, fit,
+};
 use poolbench_spec::{
-    Answer, BackendSettings, Goal, MapAxis, Question, RunResult, ServerInfo, Span, Status, Sweep,
+    Answer, BackendSettings, Goal, Question, RunResult, ServerInfo, Span, Status, Sweep,
 };
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::fixture::{Turn, ok, result, served};
+use crate::fixture::{bounds, ok, served, swept};
 
 /// The exact curve of the default model, beside its database and 5 ms from it.
 const SIZES: [u32; 7] = [1, 2, 4, 9, 16, 24, 32];
 const NEAR: [u64; 7] = [385, 751, 1410, 1890, 1980, 1997, 1999];
 const FAR: [u64; 7] = [135, 269, 535, 1160, 1757, 1963, 1994];
-
-fn swept(sizes: &[u32], keys: &str, mut answer: impl FnMut(u32, Turn) -> Answer) -> RunResult {
-    let scenario = format!("pools = ['bag']\nmatrix.'pool.max_size' = {sizes:?}\n{keys}");
-    let mut made =
-        result(&scenario, |turn| answer(turn.point.scenario.pool.max_size.unwrap(), turn));
-    made.header.question = Question::Sweep(Sweep::default());
-    made
-}
 
 /// Each rate is multiplied by `factor` of its size and round.
 fn curve(rates: &[u64], factor: impl Fn(u32, usize) -> f64) -> RunResult {
@@ -47,7 +42,7 @@ fn the_rule_gets_its_exact_share_however_the_machine_drifts() {
         let rule = &found.rules[0];
         assert_eq!(
             (rule.name, rule.size, rule.verdict),
-            ("cores*2+disks", Some(9), RuleVerdict::TooSmall)
+            (RuleName::CoresAndDisks, Some(9), RuleVerdict::TooSmall)
         );
         assert!((rule.share_of_peak.unwrap() - share).abs() < 0.001, "{rule:?}");
         assert_eq!((found.recommended, found.range), (Some(recommended), Some([recommended; 2])));
@@ -75,16 +70,17 @@ fn a_rule_past_a_falling_peak_is_too_large_and_one_on_the_plateau_holds() {
 #[test]
 fn a_curve_that_still_rises_gets_no_recommendation_and_no_rule_holds() {
     let found = sizing(&curve(&FAR[..4], |_, _| 1.0));
-    assert_eq!((found.finding, found.recommended), (Finding::StillRising, None));
+    assert_eq!((found.finding, found.recommended), (CurveShape::StillRising, None));
     assert_eq!(found.rules[0].verdict, RuleVerdict::Unknown);
+    assert!(!Summary::of(&curve(&FAR[..4], |_, _| 1.0)).has_answer());
 }
 
 #[test]
 fn a_saturated_client_gets_no_recommendation() {
     for (keys, cores_used, finding) in [
-        ("", 1.9, Finding::ClientBound),
-        ("", 1.0, Finding::PeakFound),
-        ("load.threads = 1", 1.0, Finding::ClientBound),
+        ("", 1.9, CurveShape::ClientBound),
+        ("", 1.0, CurveShape::PeakFound),
+        ("load.threads = 1", 1.0, CurveShape::ClientBound),
     ] {
         let found = sizing(&swept(&[1, 2, 4], keys, |_, _| {
             let mut measurement = served(1000, 1);
@@ -92,7 +88,7 @@ fn a_saturated_client_gets_no_recommendation() {
             ok(measurement)
         }));
         assert_eq!(found.finding, finding);
-        assert_eq!(found.recommended.is_some(), finding == Finding::PeakFound);
+        assert_eq!(found.recommended.is_some(), finding == CurveShape::PeakFound);
     }
 }
 
@@ -102,29 +98,76 @@ fn a_size_that_crashed_is_left_out_with_its_reason() {
         2 => Answer::failed(Status::Crashed, "it broke"),
         _ => ok(served(1000, 1)),
     }));
-    assert_eq!((found.left_out[0].size, &*found.left_out[0].reason), (2, "it broke"));
+    let crashed = Trouble::Status { status: Status::Crashed, reason: Some("it broke".into()) };
+    assert_eq!((found.left_out[0].size, &found.left_out[0].why), (2, &WhyLeftOut::Failed(crashed)));
     assert_eq!((found.curve.len(), found.recommended), (3, Some(1)));
 }
 
 #[test]
-fn noise_inflates_the_peak_half_as_much_as_it_does_the_highest_figure() {
+fn the_peak_is_the_highest_figure_and_its_luck_widens_the_intervals() {
+    let (mut rng, mut wrongly_short) = (SmallRng::seed_from_u64(1), 0);
+    for _ in 0..200 {
+        let mut noisy = |rate: f64| rate * (0.08 * rng.sample::<f64, _>(StandardNormal)).exp();
+        let curve =
+            Curve::new((1..=10).map(|size| (size, [1e3; 5].map(&mut noisy).into()))).unwrap();
+        let rate = |size| curve.per_second(size).unwrap().value;
+        for size in 1..=10 {
+            let share = curve.share(size).unwrap();
+            assert!(share.value <= 1.0 && share.value == rate(size) / rate(curve.best()));
+            wrongly_short += usize::from(share.high < Some(0.95));
+        }
+    }
+    // Every size is in truth at the peak.
+    assert!(wrongly_short < 20, "{wrongly_short} of 2,000");
+}
+
+#[test]
+fn the_rules_get_a_peak_that_noise_inflates_half_as_much_as_the_highest_figure() {
     let mut rng = SmallRng::seed_from_u64(1);
     let mut biases = |truth: &[f64]| {
-        let (mut ours, mut highest) = (-1.0, -1.0);
+        let (mut expected, mut highest) = (-1.0, -1.0);
         for _ in 0..500 {
             let mut noisy = |rate: f64| rate * (0.08 * rng.sample::<f64, _>(StandardNormal)).exp();
-            let rates: Vec<Vec<f64>> =
-                truth.iter().map(|&rate| [rate; 5].map(&mut noisy).into()).collect();
-            highest +=
-                rates.iter().map(|it| it.iter().sum::<f64>() / 5.0).fold(0.0, f64::max) / 500.0;
-            ours += Curve::new((1..).zip(rates)).unwrap().peak().value / 500.0;
+            let rates = truth.iter().map(|&rate| [rate; 5].map(&mut noisy).into());
+            let curve = Curve::new((1..).zip(rates)).unwrap();
+            highest += curve.per_second(curve.best()).unwrap().value / 500.0;
+            expected += curve.expected_peak() / 500.0;
         }
-        (ours, highest)
+        (expected, highest)
     };
-    let (ours, highest) = biases(&[1.0; 10]);
-    assert!(highest > 0.05 && (0.0..0.55 * highest).contains(&ours), "{ours} and {highest}");
-    let (ours, _) = biases(&[0.3, 0.7, 0.92, 1.0, 0.98, 0.9, 0.8]);
-    assert!(ours.abs() < 0.01, "nor may a sharp peak be worn down: {ours}");
+    let (expected, highest) = biases(&[1.0; 10]);
+    assert!(
+        highest > 0.05 && (0.0..0.55 * highest).contains(&expected),
+        "{expected} and {highest}"
+    );
+    let (expected, _) = biases(&[0.3, 0.7, 0.92, 1.0, 0.98, 0.9, 0.8]);
+    assert!(expected.abs() < 0.01, "nor may a sharp peak be worn down: {expected}");
+}
+
+#[test]
+fn a_rule_beyond_what_the_user_allowed_is_not_measured() {
+    let flat = || swept(&[1, 2, 4], "", |_, _| ok(served(1000, 1)));
+    let why = |sweep| asked(flat(), sweep).rules.remove(0).not_measured;
+    let above_sizes = why(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
+    assert_eq!(above_sizes, Some(WhyLeftOut::AboveSizes { largest: 4 }));
+    let above_limit = why(Sweep { max_connections: Some(8), ..Sweep::default() });
+    assert_eq!(above_limit, Some(WhyLeftOut::AboveMaxConnections { needs: 9, most: 8 }));
+
+    let measured = asked(curve(&NEAR, |_, _| 1.0), Sweep { sizes: vec![1, 2], ..Sweep::default() });
+    assert_eq!((&measured.rules[0].not_measured, &*measured.left_out), (&None, &[][..]));
+}
+
+#[test]
+fn a_query_that_rightly_finds_nothing_does_not_void_a_sweep() {
+    let keys = "request = [{ steps = [{ query = 'SELECT 1 WHERE false' }] }]";
+    let made = swept(&[1, 2, 4, 8], keys, |size, _| {
+        let mut trial = served(u64::from(size.min(2)) * 1000, 1);
+        trial.by_request[0].rows = Some(0);
+        ok(trial)
+    });
+    let summary = Summary::of(&made);
+    assert_eq!((sizing(&made).recommended, summary.has_answer()), (Some(2), true));
+    assert_eq!(summary.warnings.len(), 1, "one note, and not one for each size");
 }
 
 #[test]
@@ -163,29 +206,20 @@ fn a_fleet_is_held_against_the_servers_room_also_during_a_deploy() {
         let fleet = found.fleet.unwrap();
         assert_eq!((fleet.each, fleet.total, fleet.total_in_rolling_deploy), (4, 32, 40));
         assert_eq!([fleet.fits, fleet.fits_rolling_deploy, fleet.fits_twice], fits.map(Some));
-        assert!(found.left_out.last().unwrap().reason.contains("needs 128 connections"));
+        assert_eq!(found.left_out.last().unwrap().why, WhyLeftOut::NoRoom { needs: 128, room });
         assert_eq!(found.rules[0].size, None, "the client's cores say nothing of the server's");
     }
 }
 
-/// The bounds of a closed network, with crowding: a model whose answers are plain arithmetic.
-fn bounds(backend: &BackendSettings, connections: u32, _: u64) -> f64 {
-    let [cpu, io, trip] =
-        [backend.cpu, backend.io, backend.round_trip_delay()].map(|it| it.mean().as_secs_f64());
-    let (busy, cores) = (f64::from(connections), f64::from(backend.cores));
-    let crowded = cpu * (1.0 + backend.crowding * (busy - cores).max(0.0) / cores);
-    (busy / (cpu + io + trip)).min(cores / crowded).min(f64::from(backend.disks.max(1)) / io)
-}
-
 #[test]
 fn the_map_finds_each_cells_peak_and_the_size_that_would_do() {
-    let mapped = map(&BackendSettings::default(), &bounds);
+    let mapped = RuleMap::of(&BackendSettings::default(), bounds, 0);
     assert!(
         [MapAxis::RoundTrip, MapAxis::IoShare, MapAxis::Disks]
             .iter()
             .all(|axis| mapped.slices.iter().any(|slice| slice.varies == *axis))
     );
-    for cell in mapped.slices.iter().flat_map(|slice| &slice.rows).flatten() {
+    for cell in mapped.cells() {
         let io = 0.002 * cell.io_share / (1.0 - cell.io_share);
         let peak = (f64::from(cell.cores) / 0.002).min(f64::from(cell.disks.max(1)) / io);
         let knee = peak * (0.002 + io + cell.round_trip.0.as_secs_f64());
@@ -203,9 +237,9 @@ fn a_fit_recovers_the_crowding_that_made_the_curve() {
     for crowding in [0.0, 0.005, 0.05] {
         let keys = format!("backend = {{ io = '0s', cpu = '100us', crowding = {crowding} }}");
         let made = swept(&[1, 2, 4, 8, 16, 32, 64, 128], &keys, |size, turn| {
-            ok(served(bounds(&turn.point.scenario.backend, size, 0) as u64, 1))
+            ok(served(bounds(&turn.point.scenario.backend, size, 0, 0) as u64, 1))
         });
-        let fitted = fit(&sizing(&made), &bounds).unwrap();
+        let fitted = fit(&sizing(&made), bounds, 0).unwrap();
         assert!((fitted.crowding - crowding).abs() <= 0.001 + 0.15 * crowding, "{fitted:?}");
         assert!(
             fitted.error < 0.03 && fitted.cpu.as_nanos().abs_diff(100_000) < 7_000,

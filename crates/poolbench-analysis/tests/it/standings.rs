@@ -1,10 +1,10 @@
 //! Who wins, and by which figure.
 
-use poolbench_analysis::{Metric, Standing, Summary};
-use poolbench_spec::{Arrivals, Measurement, RunResult};
+use poolbench_analysis::{Standing, Summary};
+use poolbench_spec::{Arrivals, Measurement, Metric, Role, RunResult};
 use proptest::prelude::*;
 
-use crate::fixture::{ok, rates, result, served};
+use crate::fixture::{ok, rates, result, served, set_up};
 
 fn standing(result: &RunResult) -> Standing {
     Summary::of(result).standings.remove(0)
@@ -55,6 +55,41 @@ fn past_saturation_they_are_ranked_by_throughput() {
     });
     let Standing { metric, winner, .. } = standing(&result);
     assert_eq!((metric, winner.unwrap()), (Metric::PerSecond, "b".into()));
+}
+
+#[test]
+fn a_pool_is_what_it_declares_whatever_its_name() {
+    let mut result = rates(&[("none", &[900, 901]), ("bag-x", &[800, 801]), ("mine", &[10, 11])]);
+    result.header.pools[0].role = Some(Role::Rival);
+    assert_eq!(
+        (standing(&result).winner.unwrap(), standing(&result).duels),
+        ("none".into(), vec![])
+    );
+    result.header.pools[2].role = Some(Role::Ours);
+    let duel = standing(&result).duels.remove(0);
+    assert_eq!((&*duel.ours.pool, &*duel.rival), ("mine", "none"));
+}
+
+#[test]
+fn every_setting_that_differs_is_found_and_only_some_can_matter() {
+    let differences = |variants: u32| {
+        let scenario = format!(
+            "pools = ['a', 'b']\nrequest = [{{ steps = [{{ query = 'SELECT 1', variants = {variants} }}] }}]"
+        );
+        let keys = ["max_size", "statement_cache", "max_lifetime", "connect_timeout", "validate"];
+        let result = result(&scenario, |turn| {
+            let values = match turn.pool {
+                "a" => ["4", "unbounded", "never", "5s", "never"],
+                _ => ["10", "100", "1800s", "10s", "never"],
+            };
+            set_up(served(100, 1), &keys.into_iter().zip(values).collect::<Vec<_>>())
+        });
+        let standing = standing(&result);
+        assert_eq!(standing.different_settings.len(), 4);
+        standing.settings_that_matter().map(|it| it.setting.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(differences(20), ["max_size"]);
+    assert_eq!(differences(1000), ["max_size", "statement_cache"]);
 }
 
 proptest! {

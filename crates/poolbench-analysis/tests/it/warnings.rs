@@ -1,9 +1,9 @@
 //! Figures that would mislead come with a warning, and do not win.
 
-use poolbench_analysis::{Summary, WarningKind};
+use poolbench_analysis::{Summary, Trouble, WarningKind};
 use poolbench_spec::{Arrivals, Failure, Measurement, RequestStats, RunResult, Stage};
 
-use crate::fixture::{ok, rates, result, served};
+use crate::fixture::{ok, rates, result, served, with_cancelled};
 use crate::standings::offered_1000;
 
 fn kinds(result: &RunResult) -> Vec<WarningKind> {
@@ -11,7 +11,7 @@ fn kinds(result: &RunResult) -> Vec<WarningKind> {
 }
 
 #[test]
-fn a_sound_run_has_none() {
+fn a_clean_run_has_none() {
     assert_eq!(kinds(&rates(&[("a", &[5, 6, 5, 6, 5])])), []);
 }
 
@@ -37,7 +37,7 @@ fn a_backlog_that_grows_is_told_from_one_that_is_merely_long() {
 }
 
 #[test]
-fn a_query_that_matches_nothing_does_not_win() {
+fn a_pool_that_finds_no_rows_where_others_do_does_not_win() {
     let run = |sql: &str| {
         let scenario =
             format!("pools = ['empty', 'full']\nrequest = [{{ steps = [{{ query = '{sql}' }}] }}]");
@@ -63,10 +63,10 @@ fn a_mix_in_which_one_request_always_fails_does_not_win() {
         ok(trial)
     });
     let summary = Summary::of(&result);
-    assert_eq!(
-        summary.warnings[0].message,
-        "`a` in test failed every `bad` (23505: duplicate key)."
-    );
+    assert!(matches!(
+        &summary.warnings[0].trouble,
+        Trouble::AlwaysFailed { request: Some(request), cause: Some(cause) } if request == "bad" && cause.code == "23505"
+    ));
     assert_eq!((summary.rows[0].failures[0].count, &summary.standings[0].leader), (4500, &None));
 }
 
@@ -76,5 +76,43 @@ fn a_fixed_number_of_requests_must_all_be_made() {
         result("pools = ['a']\nload = { clients = 2, requests = 50 }", |_| ok(served(count, 1)))
     };
     assert_eq!(kinds(&made(100)), []);
-    assert!(Summary::of(&made(20)).warnings[0].message.contains("only 20% of its requests"));
+    assert_eq!(
+        Summary::of(&made(20)).warnings[0].trouble,
+        Trouble::RequestsNotMade { share_made: 0.2 }
+    );
+}
+
+#[test]
+fn a_query_that_seldom_or_never_finds_a_row_unranks_nobody() {
+    let scenario =
+        "pools = ['a', 'b']\nrequest = [{ name = 'banned', steps = [{ query = 'SELECT 0' }] }]";
+    for (found_by_b, pools) in [(0, &["a", "b"][..]), (1, &["a"])] {
+        let summary = Summary::of(&result(scenario, |turn| {
+            let mut trial = served(900, 1);
+            trial.by_request[0].rows = Some(if turn.pool == "b" { found_by_b } else { 0 });
+            ok(trial)
+        }));
+        let note = Trouble::MatchedNothing { request: "banned".into(), sql: "SELECT 0".into() };
+        assert_eq!((summary.warnings.len(), &summary.warnings[0].trouble), (1, &note));
+        assert_eq!(summary.warnings[0].pools, pools);
+        assert_eq!(summary.standings[0].ranked().count(), 2);
+    }
+}
+
+#[test]
+fn every_failing_row_gets_its_own_warning_for_each_way_that_it_failed() {
+    let summary = Summary::of(&result("pools = ['a', 'b']", |turn| {
+        let mut trial = with_cancelled(served(500, 1), if turn.pool == "a" { 500 } else { 300 });
+        trial.counts.timeouts = if turn.pool == "a" { 0 } else { 200 };
+        ok(trial)
+    }));
+    let found: Vec<_> = summary.warnings.iter().map(|it| (&*it.pools[0], &it.trouble)).collect();
+    assert_eq!(
+        found,
+        [
+            ("b", &Trouble::Timeouts { share: 0.2 }),
+            ("a", &Trouble::Cancelled { share: 0.5 }),
+            ("b", &Trouble::Cancelled { share: 0.3 }),
+        ]
+    );
 }

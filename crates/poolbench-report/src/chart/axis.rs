@@ -1,8 +1,8 @@
 //! From values to positions, and where the ticks go.
 
+use crate::words::Unit;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
-use poolbench_analysis::Unit;
 
 #[derive(Clone, Debug)]
 pub struct Axis {

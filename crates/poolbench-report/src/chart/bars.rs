@@ -1,10 +1,11 @@
 //! Bars that lie down, each with its name and its figure.
 
-use poolbench_analysis::{Estimate, Unit};
+use poolbench_analysis::Estimate;
 
 use super::axis::Scale;
 use super::frame::{TICK_LINE, across, x_grid};
 use super::{Align, Axis, Canvas, Colour, Drawing, Font, Ink, Rect};
+use crate::words::Unit;
 
 const PITCH: f64 = 23.0;
 const HALF_THICKNESS: f64 = 8.0;

@@ -1,6 +1,7 @@
 //! Colours, and which pool has which.
 
 use indexmap::IndexMap;
+use poolbench_spec::PoolInfo;
 
 /// `0xRRGGBB`, on light and on dark paper. No two colours may share only their light value,
 /// since a chart's style sheet finds the dark one by it.
@@ -46,27 +47,27 @@ impl From<Colour> for Ink {
     }
 }
 
-/// Okabe and Ito's colours, and then Paul Tol's, with the pools that have each in every report.
+/// Okabe and Ito's colours, and then Paul Tol's, with the family that has each in every report.
 /// No set of this size is safe for all eyes, so bars are labelled, lines have markers, and many
 /// lines are drawn in a panel each.
-const COLOURS: [(Colour, &[&str]); 17] = [
-    (Colour::new(0x0072B2, 0x3D9BE0), &["bag", "bagpool-postgres"]),
-    (Colour::new(0xE69F00, 0xF0B429), &["deadpool", "deadpool-postgres"]),
-    (Colour::new(0x009E73, 0x1FBF92), &["bb8", "bb8-postgres"]),
-    (Colour::new(0xD55E00, 0xF0762B), &["r2d2", "r2d2-postgres"]),
-    (Colour::new(0xCC79A7, 0xE093BD), &["sqlx", "sqlx-postgres"]),
-    (Colour::new(0x56B4E9, 0x9AD6FA), &["bag-blocking"]),
-    (Colour::new(0x999933, 0xB5B548), &["mobc"]),
-    (Colour::new(0x332288, 0x9585F0), &["asyncband"]),
-    (Colour::new(0x882255, 0xD9548F), &["hikari"]),
-    (Colour::new(0x44AA99, 0x6AD1C0), &["druid", "bag-fair"]),
-    (Colour::new(0xC9B458, 0xE6D98F), &["tomcat", "lock-fair"]),
-    (Colour::new(0xAA4499, 0xC969B9), &["dbcp2", "bag-barging"]),
-    (Colour::new(0x117733, 0x4CA866), &["c3p0", "lock-unfair"]),
-    (Colour::new(0x6699CC, 0x84ABD6), &["vibur", "bag-no-affinity"]),
-    (Colour::new(0xCC6677, 0xE58897), &["bonecp"]),
-    (Colour::new(0x663333, 0xB08968), &[]),
-    (Colour::new(0x225555, 0x5F9EA0), &[]),
+const COLOURS: [(Colour, Option<&str>); 17] = [
+    (Colour::new(0x0072B2, 0x3D9BE0), Some("bagpool")),
+    (Colour::new(0xE69F00, 0xF0B429), Some("deadpool")),
+    (Colour::new(0x009E73, 0x1FBF92), Some("bb8")),
+    (Colour::new(0xD55E00, 0xF0762B), Some("r2d2")),
+    (Colour::new(0xCC79A7, 0xE093BD), Some("sqlx")),
+    (Colour::new(0x56B4E9, 0x9AD6FA), None),
+    (Colour::new(0x999933, 0xB5B548), Some("mobc")),
+    (Colour::new(0x332288, 0x9585F0), Some("asyncband")),
+    (Colour::new(0x882255, 0xD9548F), Some("hikari")),
+    (Colour::new(0x44AA99, 0x6AD1C0), Some("druid")),
+    (Colour::new(0xC9B458, 0xE6D98F), Some("tomcat")),
+    (Colour::new(0xAA4499, 0xC969B9), Some("dbcp2")),
+    (Colour::new(0x117733, 0x4CA866), Some("c3p0")),
+    (Colour::new(0x6699CC, 0x84ABD6), Some("vibur")),
+    (Colour::new(0xCC6677, 0xE58897), Some("bonecp")),
+    (Colour::new(0x663333, 0xB08968), None),
+    (Colour::new(0x225555, 0x5F9EA0), None),
 ];
 const MARKERS: [Marker; 4] = [Marker::Circle, Marker::Square, Marker::Triangle, Marker::Diamond];
 
@@ -75,25 +76,27 @@ const MARKERS: [Marker; 4] = [Marker::Circle, Marker::Square, Marker::Triangle, 
 pub struct Palette(IndexMap<String, Ink>);
 
 impl Palette {
-    /// A name with no colour of its own gets the first that is free.
-    pub fn new<'a>(pools: impl IntoIterator<Item = &'a str>) -> Self {
-        let pools: indexmap::IndexSet<&str> = pools.into_iter().collect();
+    /// The first pool of a family gets its colour. Any other gets one that is free, and a
+    /// reference is grey.
+    pub fn new<'a>(pools: impl IntoIterator<Item = (&'a str, Option<&'a PoolInfo>)>) -> Self {
+        let pools: IndexMap<&str, Option<&PoolInfo>> = pools.into_iter().collect();
         let ink = |slot: usize, shift: usize| Ink {
             colour: COLOURS[slot].0,
             marker: MARKERS[(slot + shift) % MARKERS.len()],
         };
-        let own = |pool: &str| {
-            let mut slots = COLOURS.iter().enumerate();
-            slots.find_map(|(slot, (_, owners))| {
-                Some(ink(slot, owners.iter().position(|&owner| owner == pool)?))
-            })
-        };
-        let is_free = |&slot: &usize| !COLOURS[slot].1.iter().any(|owner| pools.contains(owner));
-        let free = (0..COLOURS.len()).filter(is_free).map(|slot| ink(slot, 0));
+        let owners = COLOURS.map(|(_, family)| {
+            let family = family?;
+            pools.values().position(|info| info.is_some_and(|info| info.family() == family))
+        });
+        let mut free: Vec<usize> = (0..COLOURS.len()).filter(|&it| owners[it].is_none()).collect();
+        // A colour of no family cannot be mistaken for an absent pool's.
+        free.sort_by_key(|&slot| COLOURS[slot].1.is_some());
+        let free = free.into_iter().map(|slot| ink(slot, 0));
         let mut spare = free.chain((0..COLOURS.len()).map(|slot| ink(slot, 2))).cycle();
-        let inks = pools.iter().map(|&pool| {
-            let grey = matches!(pool, "none" | "control").then_some(Colour::GREY.into());
-            let ink = grey.or_else(|| own(pool)).or_else(|| spare.next());
+        let inks = pools.iter().enumerate().map(|(index, (&pool, info))| {
+            let grey = info.filter(|info| info.role().is_reference()).map(|_| Colour::GREY.into());
+            let own = owners.iter().position(|&owner| owner == Some(index)).map(|it| ink(it, 0));
+            let ink = grey.or(own).or_else(|| spare.next());
             (pool.to_owned(), ink.expect("the spare inks never end"))
         });
         Self(inks.collect())

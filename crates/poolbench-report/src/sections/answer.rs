@@ -1,24 +1,25 @@
 //! What opens the report of a run.
 
-use indexmap::IndexMap;
-use poolbench_analysis::{WarningKind, counted, listed};
+use indexmap::{IndexMap, IndexSet};
+use poolbench_spec::BackendKind;
 
-use super::{Group, Outline, Part, View, verdict};
+use super::{Outline, Part, ResultView, ScenarioView, verdict};
+use crate::words::{self, counted, listed, names};
 use crate::{Block, InTerminal, Section};
 
 /// A scenario with more points than this leads with a tally.
 const MOST_LEADS: usize = 2;
 /// With more than this, the tally is all that it gets.
 const MOST_VERDICTS: usize = 8;
-const MOST_BROKEN_LIMITS: usize = 20;
 
-pub(super) fn outline(view: &View) -> Outline {
+pub(super) fn outline(view: &ResultView) -> Outline {
     let groups = view.groups();
     let mut blocks: Vec<Block> =
         groups.iter().flat_map(|group| verdicts(group, groups.len() > 1)).collect();
     if blocks.is_empty() {
         blocks.push(Block::Lead("No trial was finished, so there is nothing to compare.".into()));
     }
+    blocks.extend(database(view).map(Block::Text));
     let leading = vec![Section::new("The answer", blocks).in_terminal(InTerminal::Last)];
     Outline {
         title: None,
@@ -29,14 +30,17 @@ pub(super) fn outline(view: &View) -> Outline {
     }
 }
 
-fn verdicts(group: &Group, needs_name: bool) -> Vec<Block> {
+fn verdicts(group: &ScenarioView, needs_name: bool) -> Vec<Block> {
     if group.points.len() > MOST_LEADS {
         let each = group
             .points
             .iter()
             .map(|&at| format!("With {}: {}", at.params(), verdict::in_full(at)));
         let bullets = (group.points.len() <= MOST_VERDICTS).then(|| Block::Bullets(each.collect()));
-        return [Block::Lead(tally(group))].into_iter().chain(bullets).collect();
+        return [Block::Lead(tally(group) + &qualifications(group))]
+            .into_iter()
+            .chain(bullets)
+            .collect();
     }
     let each = group.points.iter().flat_map(|&at| {
         let place = match at.params() {
@@ -52,7 +56,7 @@ fn verdicts(group: &Group, needs_name: bool) -> Vec<Block> {
 }
 
 /// Who won how many of a scenario's points.
-pub(super) fn tally(group: &Group) -> String {
+fn tally(group: &ScenarioView) -> String {
     let mut wins: IndexMap<&str, usize> = IndexMap::new();
     let winners = group.points.iter().filter_map(|at| at.standing.winner.as_deref());
     winners.for_each(|winner| *wins.entry(winner).or_default() += 1);
@@ -70,16 +74,27 @@ pub(super) fn tally(group: &Group) -> String {
     format!("Of the {points} of {name}, the clear winner was {wins}.{undecided}")
 }
 
-/// Broken limits and warnings, which every verb's report shows.
-pub(super) fn cautions(view: &View, is_shown: fn(WarningKind) -> bool) -> Section {
-    let limits = &view.summary.broken_limits;
-    let mut lines: Vec<String> =
-        limits.iter().take(MOST_BROKEN_LIMITS).map(|it| it.to_string()).collect();
-    if limits.len() > lines.len() {
-        lines.push(format!("`broken_limits` in the JSON has {} more.", limits.len() - lines.len()));
-    }
-    let warnings = view.summary.warnings.iter().filter(|warning| is_shown(warning.kind));
-    let warnings = warnings.map(ToString::to_string);
-    let blocks = lines.into_iter().chain(warnings).map(Block::Warning);
-    Section::new("Cautions", blocks).in_terminal(InTerminal::Last)
+/// What the headlines of the single points would have said besides.
+fn qualifications(group: &ScenarioView) -> String {
+    let standings = || group.points.iter().map(|at| at.standing);
+    let starved = standings().flat_map(|standing| &standing.starved);
+    let failing = group.rows().filter(|row| row.is_ok() && row.fails_often());
+    let settings = standings().flat_map(|standing| standing.settings_that_matter());
+    let [starved, failing] = [starved.collect(), failing.map(|row| &row.id.pool).collect()]
+        .map(|all: IndexSet<&String>| (!all.is_empty()).then(|| names(all)));
+    let sentences = [
+        starved.map(|pools| format!(" {pools} starved clients at one point or more.")),
+        failing.map(|pools| format!(" {pools} failed over 1% of requests at one point or more.")),
+        verdict::other_settings(settings).map(|sentence| format!(" {sentence}")),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn database(view: &ResultView) -> Option<String> {
+    let databases: IndexSet<&str> = view.points().map(|at| words::database(at.point)).collect();
+    let is_simulated = view.points().any(|at| at.standing.backend == BackendKind::Sim);
+    let next =
+        is_simulated.then_some(" For a real one, try `poolbench run postgres-select --url URL`.");
+    (!databases.is_empty())
+        .then(|| format!("This was measured on {}.{}", listed(databases), next.unwrap_or_default()))
 }

@@ -1,18 +1,18 @@
 //! The machine, the method, and how to repeat the run.
 
-use poolbench_analysis::{Unit, counted};
 use poolbench_spec::{Environment, RunResult};
 
-use super::View;
+use super::ResultView;
+use crate::words::{Unit, counted};
 use crate::{Block, Cell, Section, Table};
 
 const METHOD: [&str; 4] = [
     "Each trial is one pool in a fresh process. Each round runs every pool once, in a shuffled \
      order.",
-    "± and the figures in brackets are 95% intervals over the rounds. Ratios are paired by \
-     round; ≈ marks one whose interval spans 1, which is no clear difference.",
-    "Latency includes the wait for a connection, and counts failed requests too. In an open \
-     loop it runs from the planned start.",
+    "± and the figures in brackets are 95% intervals over the rounds. A ratio divides the two \
+     figures shown, and is paired by round; ≈ marks one whose interval spans 1, which is no clear difference.",
+    "Latency includes the wait for a connection, and counts failed requests too, unless a \
+     table says otherwise. In an open loop it runs from the planned start.",
     "`none` connects for each request, and `control` does nothing, which shows the harness's \
      own cost. They are references, and are not ranked.",
 ];
@@ -30,7 +30,7 @@ pub(super) fn processor(machine: &Environment) -> String {
     if machine.cpu.is_empty() { cores } else { format!("{cores} of {}", machine.cpu.trim()) }
 }
 
-pub(super) fn section(view: &View) -> Section {
+pub(super) fn section(view: &ResultView) -> Section {
     let header = &view.result.header;
     let blocks = [
         Block::Text("This command repeats it:".into()),
@@ -41,11 +41,11 @@ pub(super) fn section(view: &View) -> Section {
     Section::new("About this run", blocks)
 }
 
-pub(super) fn method() -> Block {
+pub fn method() -> Block {
     Block::Bullets(METHOD.map(Into::into).into())
 }
 
-pub(super) fn machine(view: &View) -> Table {
+pub fn machine(view: &ResultView) -> Table {
     let header = &view.result.header;
     let machine = &header.environment;
     let checks = if machine.debug_assertions { ", with debug assertions" } else { "" };

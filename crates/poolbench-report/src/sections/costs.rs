@@ -1,18 +1,19 @@
 //! Which cost is the pool's, and which the driver's and the database's.
 
-use poolbench_analysis::{Row, Unit};
+use poolbench_analysis::Row;
 use poolbench_spec::{Prepare, Scenario, Step};
 
-use super::Group;
-use super::view::At;
+use super::PointView;
+use super::ScenarioView;
 use crate::chart::{Bar, BarGroup, Bars, Chart, Colour};
+use crate::words::Unit;
 use crate::{Block, Cell, InTerminal, Section, Table};
 
 const POOL: Colour = Colour::new(0x4B3F8F, 0xA99BF5);
 const REST: Colour = Colour::new(0xB9C2CC, 0x566170);
 const MOST_BAR_GROUPS: usize = 6;
 
-pub(super) fn section(group: &Group) -> Section {
+pub fn section(group: &ScenarioView) -> Section {
     let mut blocks = Vec::new();
     blocks.extend(statements(group).map(Block::Text));
     blocks.extend(chart(group));
@@ -26,12 +27,12 @@ pub(super) fn section(group: &Group) -> Section {
     })
 }
 
-pub(super) fn table(group: &Group) -> Option<Table> {
+fn table(group: &ScenarioView) -> Option<Table> {
     let columns =
         ["Mean wait", "The rest", "Round trips", "Pings", "Prepares", "CPU", "Least served"];
     let overlaps = group.points.iter().any(|at| fans_out(&at.point.scenario));
     group.table(&columns, |row| {
-        let split = split(row).filter(|_| !overlaps);
+        let split = row.wait_and_rest_ns().filter(|_| !overlaps);
         let count = |each: Option<f64>| {
             Cell::figure(each.filter(|&it| it >= 0.005).map_or("–".into(), |it| format!("{it:.2}")))
         };
@@ -49,14 +50,6 @@ pub(super) fn table(group: &Group) -> Option<Table> {
     })
 }
 
-/// The mean request's time in acquiring, and its time in all else.
-fn split(row: &Row) -> Option<(f64, f64)> {
-    let whole = row.latency.mean_ns()?;
-    let acquires_each = row.acquire.count() as f64 / row.latency.count() as f64;
-    let wait = (row.acquire.mean_ns().unwrap_or(0.0) * acquires_each).min(whole);
-    Some((wait, whole - wait))
-}
-
 /// The waits of branches overlap, and so are no part of their request's time.
 fn fans_out(scenario: &Scenario) -> bool {
     scenario.steps().any(|step| matches!(step, Step::FanOut(_)))
@@ -66,14 +59,14 @@ fn churns(scenario: &Scenario) -> bool {
     scenario.queries().any(|query| query.prepare != Prepare::Cached || query.variants > 1)
 }
 
-fn has_split(at: &At) -> bool {
+fn has_split(at: &PointView) -> bool {
     at.point.scenario.queries().next().is_some() && !fans_out(&at.point.scenario)
 }
 
-fn statements(group: &Group) -> Option<String> {
+fn statements(group: &ScenarioView) -> Option<String> {
     let rows = || {
         let rows = group.points.iter().filter(|at| has_split(at)).flat_map(|at| at.rows);
-        rows.filter(|row| row.is_ok() && !row.is_reference())
+        rows.filter(|row| row.is_ok() && !row.role.is_reference())
     };
     let range = |unit: Unit, figure: &dyn Fn(&Row) -> Option<f64>| {
         let low = unit.format(rows().filter_map(figure).reduce(f64::min)?);
@@ -81,8 +74,9 @@ fn statements(group: &Group) -> Option<String> {
         Some(if low == high { low } else { format!("{low} to {high}") })
     };
     let hundredths = |value: f64| (value * 100.0).round() / 100.0;
-    let share =
-        range(Unit::Share, &|row| split(row).map(|(wait, rest)| wait / (wait + rest).max(1.0)))?;
+    let share = range(Unit::Share, &|row| {
+        row.wait_and_rest_ns().map(|(wait, rest)| wait / (wait + rest).max(1.0))
+    })?;
     let trips = range(Unit::Number, &|row| row.round_trips_per_request.map(hundredths));
     let trips = trips.map(|trips| format!(" Round trips for each request came to {trips}."));
     let prepares = range(Unit::Number, &|row| row.prepares_per_request.map(hundredths));
@@ -98,10 +92,10 @@ fn statements(group: &Group) -> Option<String> {
     ))
 }
 
-fn chart(group: &Group) -> Option<Block> {
-    let bars = |at: &At| {
+fn chart(group: &ScenarioView) -> Option<Block> {
+    let bars = |at: &PointView| {
         let bars = at.charted().filter(|row| row.is_ok()).filter_map(|row| {
-            let (wait, rest) = split(row)?;
+            let (wait, rest) = row.wait_and_rest_ns()?;
             Some(Bar::stacked(&row.id.pool, [(POOL, wait), (REST, rest)]))
         });
         BarGroup { title: at.params(), bars: bars.collect() }

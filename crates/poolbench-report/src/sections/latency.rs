@@ -1,11 +1,12 @@
 //! How long requests took: percentile curves and histograms.
 
-use poolbench_analysis::{Row, Unit};
+use poolbench_analysis::Row;
 use poolbench_spec::Latencies;
 
-use super::view::At;
-use super::{Group, View};
+use super::PointView;
+use super::{ResultView, ScenarioView};
 use crate::chart::{Axis, Chart, Dot, Panel, Plot, Series, Shape};
+use crate::words::Unit;
 use crate::{Block, Section};
 
 /// The curves end at one request in this many.
@@ -13,16 +14,17 @@ const RAREST: f64 = 10_000.0;
 const DOTS_PER_DECADE: f64 = 12.0;
 const MOST_BINS: f64 = 60.0;
 
-pub(super) fn section(view: &View, group: &Group) -> Section {
+pub(super) fn section(view: &ResultView, group: &ScenarioView) -> Section {
     let mut blocks = group.in_detail(|at| {
         let rows: Vec<&Row> =
-            at.charted().filter(|it| it.is_ok() && it.latency.count() > 0).collect();
+            at.charted().filter(|it| it.is_ok() && it.latency.merged.count() > 0).collect();
         if rows.is_empty() {
             return Vec::new();
         }
-        let waits = percentiles(view, at, &rows, "wait for a connection", |row| &row.acquire);
+        let waits =
+            percentiles(view, at, &rows, "wait for a connection", |row| &row.acquire.merged);
         vec![
-            percentiles(view, at, &rows, "latency", |row| &row.latency),
+            percentiles(view, at, &rows, "latency", |row| &row.latency.merged),
             histograms(view, at, &rows),
             Block::Folded {
                 summary: "The wait for a connection alone".into(),
@@ -39,8 +41,8 @@ pub(super) fn section(view: &View, group: &Group) -> Section {
 }
 
 pub(super) fn percentiles(
-    view: &View,
-    at: At,
+    view: &ResultView,
+    at: PointView,
     rows: &[&Row],
     what: &str,
     times: fn(&Row) -> &Latencies,
@@ -61,8 +63,9 @@ pub(super) fn percentiles(
     Block::Chart(Chart::new(&format!("{}: {what} by percentile", at.place()), subtitle, &plot))
 }
 
-fn histograms(view: &View, at: At, rows: &[&Row]) -> Block {
-    let ends = rows.iter().flat_map(|row| [0.001, 0.9999].map(|it| row.latency.quantile_ns(it)));
+fn histograms(view: &ResultView, at: PointView, rows: &[&Row]) -> Block {
+    let ends =
+        rows.iter().flat_map(|row| [0.001, 0.9999].map(|it| row.latency.merged.quantile_ns(it)));
     let ends = ends.flatten().map(|nanos| nanos.max(1) as f64);
     let (low, high) = ends.fold((f64::MAX, 1.0_f64), |(low, high), it| (low.min(it), high.max(it)));
     let (low, high) = (low / 1.3, high * 1.3);
@@ -71,10 +74,10 @@ fn histograms(view: &View, at: At, rows: &[&Row]) -> Block {
     let bins = ((high / low).ln() / width).ceil() as usize;
     let panel = |row: &&Row| {
         let mut shares = vec![0.0; bins];
-        for found in row.latency.histogram().iter_recorded() {
+        for found in row.latency.merged.histogram().iter_recorded() {
             let bin = ((found.value_iterated_to() as f64 / low).ln() / width).floor();
             if let Some(share) = shares.get_mut(bin as usize).filter(|_| bin >= 0.0) {
-                *share += found.count_at_value() as f64 / row.latency.count() as f64;
+                *share += found.count_at_value() as f64 / row.latency.merged.count() as f64;
             }
         }
         let edge = |bin: usize| low * (bin as f64 * width).exp();

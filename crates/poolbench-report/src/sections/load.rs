@@ -1,13 +1,14 @@
 //! What became of the requests: failures, backlog, recovery, and each kind in a mix.
 
-use poolbench_analysis::{Recovery, Row, Unit};
+use poolbench_analysis::{Recovery, Row};
 
-use super::Group;
+use super::ScenarioView;
+use crate::words::Unit;
 use crate::{Block, Cell, InTerminal, Section, Table, Tone};
 
 const MOST_CAUSES: usize = 3;
 
-pub(super) fn section(group: &Group) -> Section {
+pub(super) fn section(group: &ScenarioView) -> Section {
     let causes = group.table(&["Code", "Count", "For example"], |row| {
         let causes = row.failures.iter().take(MOST_CAUSES).map(|cause| {
             vec![Cell::code(&cause.code), count(cause.count), Cell::text(&cause.message)]
@@ -24,7 +25,7 @@ pub(super) fn section(group: &Group) -> Section {
 }
 
 /// `None` if nothing failed, fell behind or had to recover.
-pub(super) fn outcomes(group: &Group) -> Option<Table> {
+pub fn outcomes(group: &ScenarioView) -> Option<Table> {
     let is_strained = |row: &Row| {
         row.backlog_growing
             || row.recovery.is_some()
@@ -66,7 +67,7 @@ fn count(count: u64) -> Cell {
 }
 
 /// Each kind of request in a mix, and the rows that a real database gave.
-pub(super) fn requests(group: &Group) -> Section {
+pub(super) fn requests(group: &ScenarioView) -> Section {
     let is_mix = group.rows().any(|row| row.by_request.len() > 1);
     let columns = ["Request", "Completed", "Failed", "Rows each", "p50", "p99"];
     let table = group.table(&columns, |row| {

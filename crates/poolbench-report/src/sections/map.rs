@@ -1,19 +1,20 @@
 //! The report of `sweep --map`.
 
-use poolbench_analysis::{CUT_OFF, Unit, WarningKind, counted, listed};
-use poolbench_spec::{MapAxis, MapCell, MapSlice, RuleMap, Span};
+use poolbench_analysis::{CUT_OFF, MapAxis, MapCell, MapSlice, RuleMap, WarningKind};
 
 use super::Outline;
 use crate::chart::{Chart, HeatMap, Tile};
+use crate::words::{Unit, counted, listed, time};
 use crate::{Block, Cell, InTerminal, Section, Table, Tone};
 
 const HOW_TO_READ: &str = "The share of peak throughput that cores×2+disks reaches, and under it \
                            the smallest size within 5% of the peak.";
 
-pub(super) fn outline(map: &RuleMap) -> Outline {
-    let charts = map.slices.iter().filter_map(chart);
-    let answer = headline(map).into_iter().chain([assumptions(map)]).chain(charts);
-    let tables = map.slices.iter().filter_map(table).map(Block::Table);
+pub(super) fn outline(map: Option<&RuleMap>) -> Outline {
+    let slices = || map.into_iter().flat_map(|map| &map.slices);
+    let answer = [map.and_then(headline), map.map(assumptions)].into_iter().flatten();
+    let answer = answer.chain(slices().filter_map(chart));
+    let tables = slices().filter_map(table).map(Block::Table);
     let figures = Section::new("The rule's share of the peak, in figures", tables);
     Outline {
         title: Some("Where cores×2+disks holds".into()),
@@ -27,23 +28,18 @@ pub(super) fn outline(map: &RuleMap) -> Outline {
     }
 }
 
-fn time(span: Span) -> String {
-    Unit::Nanos.format(span.as_nanos() as f64)
-}
-
 fn headline(map: &RuleMap) -> Option<Block> {
-    let cells = || map.slices.iter().flat_map(|slice| &slice.rows).flatten();
-    let worst = cells().min_by(|one, other| one.share_of_peak.total_cmp(&other.share_of_peak))?;
-    let holding = cells().filter(|cell| cell.share_of_peak >= CUT_OFF).count();
+    let worst = map.worst()?;
+    let holding = map.cells().filter(|cell| cell.rule_holds()).count();
     Some(Block::Lead(format!(
         "The rule is within 5% of the peak in {holding} of {} simulated cases. It does worst with \
          {}, {}: its {} reach {} of the peak, where {} would do.",
-        cells().count(),
+        map.cells().count(),
         counted(worst.cores.into(), "core"),
         conditions(worst, None),
         counted(worst.size.into(), "connection"),
         Unit::Share.format(worst.share_of_peak),
-        worst.needed,
+        Unit::Number.format(worst.needed.into()),
     )))
 }
 
@@ -54,7 +50,7 @@ fn assumptions(map: &RuleMap) -> Block {
             .into(),
         crowding => format!("It assumes a `crowding` of {}.", Unit::Number.format(crowding)),
     };
-    let cpu = time(Span(map.backend.cpu.mean()));
+    let cpu = time(map.backend.cpu.mean());
     Block::Note(format!(
         "This is a queueing model in virtual time, not a measurement. A request is one statement \
          that takes {cpu} on a core, on average. {crowding}"
@@ -70,7 +66,7 @@ fn conditions(cell: &MapCell, varies: Option<MapAxis>) -> String {
     let facts = [
         (MapAxis::Disks, counted(cell.disks.into(), "disk")),
         (MapAxis::IoShare, io),
-        (MapAxis::RoundTrip, format!("a round trip of {}", time(cell.round_trip))),
+        (MapAxis::RoundTrip, format!("a round trip of {}", time(cell.round_trip.0))),
     ];
     let facts = facts.into_iter().filter(|(axis, _)| Some(*axis) != varies);
     listed(facts.map(|(_, fact)| fact))
@@ -91,7 +87,7 @@ fn grid(slice: &MapSlice) -> Option<Grid<'_>> {
     let first = slice.rows.first()?;
     let held = conditions(first.first()?, Some(slice.varies));
     let label = |cell: &MapCell| match slice.varies {
-        MapAxis::RoundTrip => time(cell.round_trip),
+        MapAxis::RoundTrip => time(cell.round_trip.0),
         MapAxis::IoShare => Unit::Share.format(cell.io_share),
         MapAxis::Disks => cell.disks.to_string(),
     };
@@ -114,8 +110,8 @@ fn chart(slice: &MapSlice) -> Option<Block> {
 fn table(slice: &MapSlice) -> Option<Table> {
     let (title, columns, rows) = grid(slice)?;
     let share = |cell: &MapCell| {
-        let tone = if cell.share_of_peak >= CUT_OFF { Tone::Good } else { Tone::Bad };
-        Cell::figure(Unit::Share.format(cell.share_of_peak)).toned(tone)
+        let tone = if cell.rule_holds() { Tone::Good } else { Tone::Bad };
+        Cell::figure(Unit::Share.format_beside(cell.share_of_peak, CUT_OFF)).toned(tone)
     };
     let line = |(label, cells): (String, &[MapCell])| {
         [Cell::figure(label)].into_iter().chain(cells.iter().map(share)).collect()

@@ -1,35 +1,35 @@
 //! From a result to the sections of its report.
 
 mod answer;
-mod appendix;
+pub mod appendix;
+mod cautions;
 mod checks;
 mod claims;
 mod comparison;
-mod costs;
+pub mod costs;
 mod latency;
-mod load;
+pub mod load;
 mod map;
-mod own_pool;
-mod reference;
-mod results;
-mod setup;
+pub mod own_pool;
+pub mod results;
+pub mod setup;
 mod sweep;
-mod throughput;
-mod timelines;
-mod verdict;
+pub mod throughput;
+pub mod timelines;
+pub mod verdict;
 mod view;
 
-use poolbench_analysis::{WarningKind, listed};
+use poolbench_analysis::WarningKind;
 use poolbench_spec::Question;
 
 pub use comparison::comparison;
-pub use reference::reference;
-pub(crate) use view::{Group, View};
+pub use view::{PointView, ResultView, ScenarioView};
 
+use crate::words::listed;
 use crate::{Block, Document, InTerminal, Section};
 
-/// A verb's say in its report. Broken limits, our stake in one pool, the machine and the command
-/// are always shown.
+/// A verb's say in its report. Broken limits, the machine and the command are always shown, and
+/// so is our stake in one pool if that ran.
 pub(crate) struct Outline {
     /// By default, the names of the scenarios.
     pub title: Option<String>,
@@ -72,24 +72,29 @@ impl Part {
     ];
 }
 
-fn outline(view: &View) -> Outline {
+fn outline(view: &ResultView) -> Outline {
     match &view.result.header.question {
         Question::Run => answer::outline(view),
         Question::Reproduce(asked) => claims::outline(view, asked),
-        Question::Check { .. } => checks::outline(view),
+        Question::Check { options } => checks::outline(view, options),
         Question::Sweep(sweep) => sweep::outline(view, sweep),
-        Question::Map(map) => map::outline(map),
+        Question::Map { .. } => map::outline(view.summary.map.as_ref()),
     }
 }
 
-pub(crate) fn document(view: &View) -> Document {
+/// The section that answers the verb's question.
+pub fn opening(view: &ResultView) -> Option<Section> {
+    outline(view).leading.into_iter().next()
+}
+
+pub(crate) fn document(view: &ResultView) -> Document {
     let Outline { title, leading, parts, terminal, warnings } = outline(view);
     let groups = view.groups();
     let scenarios = groups.iter().filter(|_| !parts.is_empty());
     let scenarios = scenarios.map(|group| scenario(view, group, parts).in_terminal(terminal));
     let mut leading = leading.into_iter();
     let sections = (leading.next().into_iter())
-        .chain([answer::cautions(view, warnings)])
+        .chain([cautions::section(view, warnings)])
         .chain(leading)
         .chain(scenarios)
         .chain([own_pool::section(view), appendix::section(view)]);
@@ -104,13 +109,13 @@ pub(crate) fn document(view: &View) -> Document {
     }
 }
 
-fn scenario(view: &View, group: &Group, parts: &[Part]) -> Section {
+fn scenario(view: &ResultView, group: &ScenarioView, parts: &[Part]) -> Section {
     let mut blocks: Vec<Block> = setup::introduction(group);
     let mut children = Vec::new();
     for part in parts {
         match part {
             Part::Throughput => blocks.extend(throughput::charts(view, group)),
-            Part::Results => blocks.extend(results::tables(group)),
+            Part::Results => blocks.extend(results::blocks(group)),
             Part::Latency => children.push(latency::section(view, group)),
             Part::Load => children.extend([load::section(group), load::requests(group)]),
             Part::Timelines => children.push(timelines::section(view, group)),

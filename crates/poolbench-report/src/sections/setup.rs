@@ -1,37 +1,33 @@
 //! What a scenario did, and with which settings.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_analysis::{Row, Unit, counted, listed};
+use poolbench_analysis::Row;
 use poolbench_spec::{BackendKind, Baseline, Point, Scenario};
 
-use super::Group;
-use crate::text::names;
+use super::ScenarioView;
+use crate::words::{self, Unit, counted, listed, names, time};
 use crate::{Block, Cell, Section, Table};
 
-pub(super) fn introduction(group: &Group) -> Vec<Block> {
+pub fn introduction(group: &ScenarioView) -> Vec<Block> {
     let description = &group.scenario().description;
     let description = (!description.is_empty()).then(|| Block::Text(description.clone()));
     description.into_iter().chain([Block::Note(facts(group))]).collect()
 }
 
 /// What holds at every point, and then what the matrix varies.
-pub(super) fn facts(group: &Group) -> String {
+pub(super) fn facts(group: &ScenarioView) -> String {
     let shared = |fact: fn(&Point) -> Option<String>| {
         let mut facts = group.points.iter().map(|at| fact(at.point));
         let first = facts.next()??;
         facts.all(|other| other.as_ref() == Some(&first)).then_some(first)
     };
     let keys = group.keys();
-    let is_tuned = group.points.iter().any(|at| at.point.scenario.bag_tuned);
+    let is_tuned = group.points.iter().any(|at| at.tuned_our_pool());
     let facts = [load, size, backend, faults, rounds].map(shared).into_iter().chain([
         (!keys.is_empty()).then(|| format!("varying {keys}")),
         is_tuned.then(|| "bagpool was tuned on this scenario".into()),
     ]);
     facts.flatten().collect::<Vec<_>>().join(" · ")
-}
-
-fn time(duration: std::time::Duration) -> String {
-    Unit::Nanos.format(duration.as_nanos() as f64)
 }
 
 fn load(point: &Point) -> Option<String> {
@@ -59,16 +55,16 @@ fn backend(point: &Point) -> Option<String> {
     let backend = &point.scenario.backend;
     let round_trip = backend.round_trip_delay().mean();
     Some(match backend.kind {
-        BackendKind::Null => "connections that do nothing".into(),
+        BackendKind::Null => words::backend(backend.kind).into(),
         BackendKind::Sim => format!(
             "a simulated database of {} and {}, {} away",
             counted(backend.cores.into(), "core"),
             counted(backend.disks.into(), "disk"),
             time(round_trip)
         ),
-        kind => {
+        BackendKind::Postgres | BackendKind::Mysql => {
             let server = point.server.as_ref();
-            let name = server.map_or(kind.to_string(), |server| server.version.clone());
+            let name = words::database(point);
             let place = if server.is_some_and(|it| it.local) { " on the same machine" } else { "" };
             let delay =
                 (!round_trip.is_zero()).then(|| format!(", {} further away", time(round_trip)));
@@ -93,7 +89,7 @@ fn rounds(point: &Point) -> Option<String> {
 }
 
 /// Each pool's version and the settings that it really ran with, and the SQL.
-pub(super) fn settings(group: &Group) -> Section {
+pub(super) fn settings(group: &ScenarioView) -> Section {
     let mut pools: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     group.rows().for_each(|row| pools.entry(&row.id.pool).or_default().push(row));
     let settings: Vec<IndexSet<String>> = pools.values().map(|rows| effective(rows)).collect();

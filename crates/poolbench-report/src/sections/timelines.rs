@@ -1,18 +1,19 @@
 //! The measured window from start to end, with its faults marked.
 
-use poolbench_analysis::{Moment, Row, Timeline, Unit};
+use poolbench_analysis::{Moment, Row, RowTimeline};
 use poolbench_spec::Scenario;
 
-use super::view::At;
-use super::{Group, View};
+use super::PointView;
+use super::{ResultView, ScenarioView};
 use crate::chart::{Axis, Chart, Colour, Dot, Mark, Panel, Plot, Series, Shape};
+use crate::words::Unit;
 use crate::{Block, Section};
 
 /// About one for each pixel of a panel.
 const MOST_MOMENTS: usize = 300;
 
-pub(super) fn section(view: &View, group: &Group) -> Section {
-    let is_eventful = |at: &At| {
+pub(super) fn section(view: &ResultView, group: &ScenarioView) -> Section {
+    let is_eventful = |at: &PointView| {
         let scenario = &at.point.scenario;
         scenario.has_timeline() || scenario.measure.step.is_some() || scenario.load.is_open()
     };
@@ -27,7 +28,7 @@ pub(super) fn section(view: &View, group: &Group) -> Section {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Track {
+pub enum Track {
     Throughput,
     Latency,
     Connections,
@@ -63,7 +64,7 @@ impl Track {
         }
     }
 
-    fn series(self, timeline: &Timeline, own: Colour) -> Vec<Series> {
+    fn series(self, timeline: &RowTimeline, own: Colour) -> Vec<Series> {
         let series = |name: &str, colour: Colour, shape, figure: fn(&Moment) -> Option<f64>| {
             let dots = timeline.moments.iter().map(|moment| Dot::at(moment.at_ns, figure(moment)));
             Series::new(name, colour, shape, dots)
@@ -91,9 +92,9 @@ impl Track {
 }
 
 /// A chart for each of `tracks`, with a panel for each pool that has a time series.
-pub(super) fn charts(view: &View, at: At, tracks: &[Track]) -> Vec<Block> {
-    let timeline = |row| Some((row, Timeline::of(view.result, row, MOST_MOMENTS)?));
-    let timelines: Vec<(&Row, Timeline)> =
+pub fn charts(view: &ResultView, at: PointView, tracks: &[Track]) -> Vec<Block> {
+    let timeline = |row| Some((row, RowTimeline::of(view.result, row, MOST_MOMENTS)?));
+    let timelines: Vec<(&Row, RowTimeline)> =
         at.charted().filter(|row| row.is_ok()).filter_map(timeline).collect();
     let chart = |track: &Track| {
         let panels = timelines.iter().map(|(row, timeline)| Panel {

@@ -1,13 +1,13 @@
 //! What is written, read back by the libraries that others would use.
 
 use hdrhistogram::serialization::interval_log::{IntervalLogIterator, LogEntry};
-use poolbench_report::Report;
 use poolbench_spec::RunResult;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::{Value, json};
 
 use crate::fixture::{ok, rates, result, served};
 use crate::showcase::{self, FEW_POOLS, MANY_POOLS, OUTAGE, SCALING, files};
+use crate::shown::report;
 
 #[test]
 fn the_saved_result_holds_the_summary_and_reads_back() {
@@ -15,9 +15,10 @@ fn the_saved_result_holds_the_summary_and_reads_back() {
     let saved = &files(&result)["result.json"];
     assert_eq!(RunResult::from_json(saved).unwrap(), result);
     assert_eq!(saved.matches("\"format\":").count(), 1);
-    let printed: Value = serde_json::from_str(&Report::new(&result).summary_json()).unwrap();
+    let printed: Value = serde_json::from_str(&report(&result).summary_json()).unwrap();
     let saved: Value = serde_json::from_str(saved).unwrap();
-    for (key, value) in printed.as_object().unwrap() {
+    assert_eq!((&printed["format"], &saved["format"]), (&json!(1), &json!(2)));
+    for (key, value) in printed.as_object().unwrap().iter().filter(|(key, _)| *key != "format") {
         assert_eq!(&saved[key], value, "{key}");
     }
 }
@@ -51,13 +52,14 @@ fn the_markdown_shows_every_chart_and_each_is_valid_svg() {
 }
 
 #[test]
-fn a_pool_has_one_colour_in_every_report() {
-    let colour =
-        |pools: &[(&str, &[u64])]| Report::new(&rates(pools)).document().palette.ink("bb8");
+fn a_library_has_one_colour_in_every_report() {
+    let colour = |pools: &[(&str, &[u64])]| report(&rates(pools)).document().palette.ink("bb8");
     assert_eq!(colour(&[("bb8", &[1])]), colour(&[("mine", &[1]), ("bag", &[1]), ("bb8", &[1])]));
+    let stack = report(&rates(&[("bb8-postgres", &[1])])).document().palette.ink("bb8-postgres");
+    assert_eq!(stack, colour(&[("bb8", &[1])]));
 
     let result = showcase::run("many", MANY_POOLS, "measure.rounds = 1");
-    let palette = Report::new(&result).document().palette;
+    let palette = report(&result).document().palette;
     let colours = result.points[0].entrants.iter().map(|it| palette.ink(&it.name).colour);
     assert_eq!(colours.collect::<std::collections::BTreeSet<_>>().len(), 15);
 }
@@ -114,6 +116,6 @@ fn a_run_with_no_trials_or_no_requests_is_still_reported() {
 #[test]
 fn a_folder_that_cannot_be_written_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let error = Report::new(&rates(&[("bb8", &[1])])).write(&file.path().join("out")).unwrap_err();
+    let error = report(&rates(&[("bb8", &[1])])).write(&file.path().join("out")).unwrap_err();
     assert!(error.to_string().contains("/out: "), "{error}");
 }

@@ -1,10 +1,11 @@
 //! Users' names and SQL stay text in every view.
 
-use poolbench_report::Report;
+use poolbench_report::Screen;
 use poolbench_spec::{Failure, RunResult, Stage};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::showcase::{self, files};
+use crate::shown::report;
 
 const POOL: &str = "=<script>a|b'\"&";
 const SCENARIO: &str = "=1+1 <script>*x* [y](z)";
@@ -85,7 +86,7 @@ fn in_csv() {
 
 #[test]
 fn in_a_terminal() {
-    let shown = Report::new(&hostile()).terminal(false);
+    let shown = report(&hostile()).terminal(Screen::PLAIN);
     assert!(shown.contains(POOL) && shown.contains("@bad"));
     assert!(!shown.contains('\u{1b}'));
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use poolbench_report::Report;
 use poolbench_spec::{Answer, Failure, Measurement, RunResult, Series, Span, Stage, Status};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -11,6 +10,7 @@ use rand_distr::StandardNormal;
 use tempfile::TempDir;
 
 use crate::fixture::{self, Turn, ok, served, times};
+use crate::shown::report;
 
 pub const MANY_POOLS: &str = r#"pools = [
     "bag", "bag-blocking", "deadpool", "bb8", "r2d2", "sqlx", "mobc", "asyncband", "hikari",
@@ -88,7 +88,7 @@ fn trial(turn: &Turn, place: f64, rng: &mut StdRng) -> Measurement {
 /// Every file of a result's report, by name.
 pub fn files(result: &RunResult) -> BTreeMap<String, String> {
     let dir = TempDir::new().unwrap();
-    Report::new(result).write(dir.path()).unwrap();
+    report(result).write(dir.path()).unwrap();
     let files = fs::read_dir(&dir).unwrap().map(Result::unwrap);
     files
         .map(|file| {

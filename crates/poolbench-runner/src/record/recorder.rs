@@ -34,7 +34,9 @@ pub(crate) struct Recorder {
     left_out: u64,
     pub last_end: Nanos,
     acquire: Latencies,
-    latency: Latencies,
+    succeeded: Latencies,
+    /// Requests that failed, or had not ended when the trial did.
+    unsuccessful: Latencies,
     by_request: Vec<RequestStats>,
     failures: Vec<Failure>,
     arrivals: Option<Arrivals>,
@@ -54,7 +56,8 @@ impl Recorder {
             left_out: 0,
             last_end: 0,
             acquire: Latencies::preallocated(),
-            latency: Latencies::preallocated(),
+            succeeded: Latencies::preallocated(),
+            unsuccessful: Latencies::preallocated(),
             by_request: scenario.requests.iter().map(|_| stats()).collect(),
             failures: Vec::new(),
             arrivals: scenario.load.is_open().then(arrivals),
@@ -94,7 +97,7 @@ impl Recorder {
         }
         let latency = ended.saturating_sub(started);
         if window.samples(started, ended, outcome.is_err()) {
-            self.sample(kind, latency);
+            self.sample(kind, latency, outcome.is_ok());
         }
         if ended < window.opens {
             self.left_out += 1;
@@ -122,8 +125,8 @@ impl Recorder {
         }
     }
 
-    fn sample(&mut self, kind: usize, latency: Nanos) {
-        self.latency.record(latency);
+    fn sample(&mut self, kind: usize, latency: Nanos, succeeded: bool) {
+        if succeeded { &mut self.succeeded } else { &mut self.unsuccessful }.record(latency);
         self.by_request[kind].latency.iter_mut().for_each(|own| own.record(latency));
     }
 
@@ -197,7 +200,7 @@ impl Recorder {
         }
         if let Some(started) = started.filter(in_time) {
             self.counts.unfinished += 1;
-            self.sample(client.kind.load(Ordering::Relaxed), now.saturating_sub(started));
+            self.sample(client.kind.load(Ordering::Relaxed), now.saturating_sub(started), false);
             self.note_carried_in(window, started);
         }
     }
@@ -206,7 +209,8 @@ impl Recorder {
         self.counts += other.counts;
         self.left_out += other.left_out;
         self.acquire.merge(&other.acquire);
-        self.latency.merge(&other.latency);
+        self.succeeded.merge(&other.succeeded);
+        self.unsuccessful.merge(&other.unsuccessful);
         self.by_request.iter_mut().zip(&other.by_request).for_each(|(own, other)| own.merge(other));
         other.failures.iter().for_each(|failure| failure.clone().add_to(&mut self.failures));
         if let (Some(own), Some(other)) = (&mut self.arrivals, &other.arrivals) {
@@ -220,10 +224,14 @@ impl Recorder {
     /// `begun` was counted as requests started, apart from their outcomes, so the two check each other.
     pub fn finish(mut self, window: Window, begun: u64) -> Measurement {
         self.counts.requests += begun.saturating_sub(self.left_out);
+        let all_succeeded = self.unsuccessful.count() == 0 && self.failures.is_empty();
+        let mut latency = self.unsuccessful;
+        latency.merge(&self.succeeded);
         Measurement {
             counts: self.counts,
             acquire: self.acquire,
-            latency: self.latency,
+            latency,
+            success_latency: (!all_succeeded).then_some(self.succeeded),
             by_request: self.by_request,
             failures: self.failures,
             arrivals: self.arrivals,

@@ -27,6 +27,9 @@ pub struct Point {
     pub entrants: Vec<Entrant>,
     /// Filled in once a real database has been reached.
     pub server: Option<ServerInfo>,
+    /// What a sweep ran it for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase: Option<crate::SweepPhase>,
 }
 
 impl Point {
@@ -99,7 +102,14 @@ impl Source {
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
-        Ok(Point { name: self.name().to_owned(), params, scenario, entrants, server: None })
+        Ok(Point {
+            name: self.name().to_owned(),
+            params,
+            scenario,
+            entrants,
+            server: None,
+            phase: None,
+        })
     }
 }
 

@@ -54,12 +54,15 @@ fn pools() -> Vec<PoolInfo> {
         name: name.into(),
         description: String::new(),
         style: Style::Tasks,
+        role: None,
+        family: None,
         version: None,
         source: None,
         backends: BackendKind::ALL.into(),
         default_on: BackendKind::ALL.into(),
         native: [("lifo".into(), NativeKind::Boolean)].into(),
         known_failures: Default::default(),
+        setting_gaps: Default::default(),
     };
     vec![pool("bag"), pool("deadpool")]
 }

@@ -1,15 +1,17 @@
 //! Results and journals, whole and damaged.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::GzDecoder;
 use flate2::write::ZlibEncoder;
 use poolbench_spec::{
-    Answer, Environment, Header, Latencies, Measurement, Question, ResultError, RunResult, Status,
-    Trial,
+    Answer, ClaimOrigin, Environment, Header, Latencies, Measurement, Question, ResultError, Role,
+    RunResult, Status, SweepPhase, Trial,
 };
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{EXAMPLE, plan, pools, seeded};
 
@@ -56,6 +58,84 @@ fn a_histogram_that_asks_for_gigabytes_is_refused_by_its_header() {
     let saved = json!({ "histogram": histogram, "sum_ns": 0, "max_ns": 0 });
     let error = serde_json::from_value::<Latencies>(saved).unwrap_err();
     assert!(error.to_string().contains("header is not sound"), "{error}");
+}
+
+/// A result that the first release wrote, as it wrote it.
+fn of_format_1(part: &str) -> Value {
+    let file = format!("{}/tests/it/format1/{part}.json.gz", env!("CARGO_MANIFEST_DIR"));
+    let saved = io::read_to_string(GzDecoder::new(File::open(file).unwrap())).unwrap();
+    let saved: Value = serde_json::from_str(&saved).unwrap();
+    assert_eq!(saved["format"], 1);
+    saved
+}
+
+fn journal_of(saved: &Value) -> String {
+    let start = json!({ "start": { "format": 1, "header": saved["run"] } });
+    let entries = |list: &str, kind: &'static str| {
+        saved[list].as_array().unwrap().iter().map(move |entry| json!({ kind: entry }))
+    };
+    let lines =
+        [start].into_iter().chain(entries("points", "point")).chain(entries("trials", "trial"));
+    lines.map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn a_sweep_of_format_1_gets_its_phases_from_its_file_or_its_journal() {
+    use SweepPhase::{AtRate, Saturated, Scouting, SingleClient};
+    let saved = of_format_1("sweep");
+    let read = RunResult::from_json(&saved.to_string()).unwrap();
+    let mut phases: Vec<_> = read.points.iter().map(|point| point.phase.unwrap()).collect();
+    phases.dedup();
+    assert_eq!(phases, [SingleClient, Scouting(1), Saturated, AtRate]);
+    assert!(read.points.iter().all(|point| !point.params.contains_key("sweep.scout")));
+    assert_eq!(read.trials.len(), saved["trials"].as_array().unwrap().len());
+
+    let from_journal = RunResult::from_journal(&journal_of(&saved)).unwrap();
+    assert_eq!(RunResult { partial: false, ..from_journal }, read);
+    assert_eq!(RunResult::from_json(&json!(read).to_string()).unwrap(), read, "and saves as it is");
+}
+
+#[test]
+fn pools_and_claims_of_format_1_get_their_roles_and_origins() {
+    let read = RunResult::from_json(&of_format_1("reproduce").to_string()).unwrap();
+    let declared = |name| read.header.pool(name).map(|pool| (pool.role(), pool.family())).unwrap();
+    assert_eq!(declared("bag-blocking"), (Role::Ours, "bagpool"));
+    assert_eq!(declared("bag-fair"), (Role::Variant, "bagpool"));
+    assert_eq!(declared("bb8-postgres"), (Role::Rival, "bb8"));
+    assert_eq!(declared("none"), (Role::NoPool, "none"));
+    let Question::Reproduce(asked) = &read.header.question else { panic!("another verb") };
+    let claims = asked.benchmarks[0].claims.iter();
+    assert_eq!(claims.filter(|claim| claim.origin == ClaimOrigin::OurTarget).count(), 2);
+}
+
+#[test]
+fn every_reference_result_opens() {
+    let parts = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../results/reference"));
+    let files = parts
+        .unwrap()
+        .filter_map(|part| File::open(part.unwrap().path().join("result.json.gz")).ok());
+    let opened = files.map(|file| {
+        RunResult::from_json(&io::read_to_string(GzDecoder::new(file)).unwrap()).unwrap()
+    });
+    assert!(opened.count() >= 10);
+}
+
+#[test]
+fn the_successes_of_a_fleet_are_those_of_each_instance() {
+    let took = |nanos: &[u64]| {
+        let mut times = Latencies::default();
+        nanos.iter().for_each(|&nanos| times.record(nanos));
+        times
+    };
+    let mut clean = Measurement { latency: took(&[10]), ..Measurement::default() };
+    let mut failing = Measurement {
+        latency: took(&[20, 999]),
+        success_latency: Some(took(&[20])),
+        ..Measurement::default()
+    };
+    failing.counts.timeouts = 1;
+    clean.merge(&failing);
+    assert_eq!(clean.successes(), Some(&took(&[10, 20])));
 }
 
 proptest! {

@@ -1,8 +1,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, ValueEnum};
-use poolbench_analysis::{Comparison, Gate, GateOutcome, Metric};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use poolbench_analysis::{Comparison, Gate, GateOutcome};
+use poolbench_report::{comparison_json, words};
+use poolbench_spec::Metric;
 
 use crate::failure::{self, Ending, Failure};
 use crate::{console, saved};
@@ -31,8 +34,8 @@ pub(crate) struct Compare {
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "new")]
     anchor: Vec<String>,
     /// The figure to judge [default: throughput; p99 where the scenario sets the rate]
-    #[arg(long)]
-    metric: Option<Figure>,
+    #[arg(long, value_parser = metric())]
+    metric: Option<Metric>,
     /// Also write the comparison as Markdown, for a pull request or a job summary
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -41,33 +44,22 @@ pub(crate) struct Compare {
     json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Figure {
-    Throughput,
-    P50,
-    P99,
-}
-
 impl Compare {
     pub fn run(self) -> Ending {
-        let metric = self.metric.map(|figure| match figure {
-            Figure::Throughput => Metric::PerSecond,
-            Figure::P50 => Metric::LatencyP50,
-            Figure::P99 => Metric::LatencyP99,
-        });
-        let gate = Gate { threshold: self.threshold, anchors: self.anchor, metric };
+        let gate = Gate { threshold: self.threshold, anchors: self.anchor, metric: self.metric };
         let old = saved::read(&self.old)?;
         let comparison = match &self.new {
             Some(new) => Comparison::across(&old, &saved::read(new)?, &gate),
             None => Comparison::interleaved(&old, &gate),
         };
-        let comparison = comparison.map_err(Failure::usage)?;
+        let comparison =
+            comparison.map_err(|why| Failure::usage(words::compare::incomparable(&why)))?;
 
         let document = poolbench_report::comparison(&comparison);
         if self.json {
-            console::print(format_args!("{:#}", serde_json::json!(comparison)))?;
+            console::print(format_args!("{:#}", comparison_json(&comparison)))?;
         } else {
-            console::print(document.terminal(console::wants_colour()).trim_end())?;
+            console::print(document.terminal(console::screen()).trim_end())?;
         }
         if let Some(file) = &self.markdown {
             let written = document.write_markdown(file, "");
@@ -79,6 +71,17 @@ impl Compare {
             GateOutcome::Undecided => failure::INCOMPLETE.into(),
         })
     }
+}
+
+fn metric() -> impl TypedValueParser<Value = Metric> {
+    const METRICS: [(&str, Metric); 3] = [
+        ("throughput", Metric::PerSecond),
+        ("p50", Metric::LatencyP50),
+        ("p99", Metric::LatencyP99),
+    ];
+    PossibleValuesParser::new(METRICS.map(|(name, _)| name)).map(|given| {
+        METRICS.iter().find(|(name, _)| *name == given).expect("clap has checked the name").1
+    })
 }
 
 /// A bare number is refused, since 0.5 could be half of the speed or half a percent of it.

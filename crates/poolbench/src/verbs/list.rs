@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use comfy_table::{ContentArrangement, Table, presets};
+use poolbench_report::{Cell, Table};
 use poolbench_runner::{Contestant, Runner};
 use poolbench_spec::{BackendKind, PoolInfo, Style};
 use serde_json::{Value, json};
@@ -58,7 +58,6 @@ fn pool_row(pool: &PoolInfo) -> [String; 4] {
 }
 
 fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_header(header).add_rows(rows).trim_fmt()
+    let cells = |row: [String; N]| row.map(Cell::text).into();
+    Table::new(header, rows.into_iter().map(cells)).terminal(console::screen())
 }

@@ -5,7 +5,7 @@ use clap::Args;
 use poolbench_report::Report;
 
 use crate::failure::{Ending, Failure};
-use crate::{console, saved};
+use crate::{console, model, saved};
 
 /// Print a saved result, and write its tables and charts again
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub(crate) struct Render {
 impl Render {
     pub fn run(self) -> Ending {
         let result = saved::read(&self.result)?;
-        let report = Report::new(&result);
+        let report = Report::new(&result, model::simulate);
         let beside = if self.result.is_dir() {
             &self.result
         } else {

@@ -5,6 +5,9 @@ mod checks;
 mod closed_loop;
 mod compare;
 mod fan_out;
+#[expect(dead_code, reason = "the tests of the analysis use the rest")]
+#[path = "../../../poolbench-analysis/tests/it/fixture.rs"]
+mod fixture;
 mod fleet;
 mod housekeeping;
 mod java;
@@ -15,6 +18,7 @@ mod passwords;
 mod pools;
 mod probes;
 mod real_database;
+mod reference_report;
 mod reproduce;
 mod sessions;
 mod stacks;

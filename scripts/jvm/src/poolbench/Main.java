@@ -57,10 +57,12 @@ public final class Main {
         "name", pool.name(),
         "description", pool.description(),
         "style", "threads",
+        "role", "rival",
         "version", version(pool.artifact()),
         "source", "Maven Central",
         "backends", List.of("null", "postgres"),
         "default_on", List.of("null", "postgres"),
+        "setting_gaps", new TreeMap<>(pool.settingGaps()),
         "native", new TreeMap<>(pool.nativeSettings()));
   }
 

@@ -1,17 +1,18 @@
 //! Published figures beside measured ones.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_analysis::{Estimate, Row, RowId, figure_unit, listed, measured_figure, points_at};
+use poolbench_analysis::{Estimate, Row, claim_figure, points_at};
 use poolbench_spec::{Benchmark, Figures, Provenance};
 
 use crate::chart::{Bar, BarGroup, Bars, Chart};
-use crate::sections::View;
+use crate::sections::ResultView;
+use crate::words::{self, Unit, listed};
 use crate::{Block, Cell, Table};
 
 /// By pool, or by the value of a matrix key.
 type Labelled = IndexMap<String, Estimate>;
 
-pub(super) fn block(view: &View, benchmark: &Benchmark, figures: &Figures) -> Option<Block> {
+pub(super) fn block(view: &ResultView, benchmark: &Benchmark, figures: &Figures) -> Option<Block> {
     let published = figures.published.iter();
     let published = published.map(|(label, it)| (label.clone(), Estimate::bare(it.value())));
     let marks = listed(figures.marks.iter().map(|mark| match mark {
@@ -28,23 +29,21 @@ pub(super) fn block(view: &View, benchmark: &Benchmark, figures: &Figures) -> Op
     }
 }
 
-fn measured(view: &View, benchmark: &Benchmark, figures: &Figures) -> Labelled {
+fn measured(view: &ResultView, benchmark: &Benchmark, figures: &Figures) -> Labelled {
     let points = points_at(view.result, benchmark, &figures.scenario, &figures.at);
     let label = |row: &Row| match &figures.along {
         None => Some(row.id.pool.clone()),
-        Some(along) if along.pool == row.id.pool => {
-            row.id.params.get(&along.key).map(RowId::value_text)
-        }
+        Some(along) if along.pool == row.id.pool => row.id.params.get(&along.key).map(words::value),
         Some(_) => None,
     };
     let rows = points.iter().flat_map(|&(point, _)| view.summary.rows_at(point));
-    rows.filter_map(|row| Some((label(row)?, measured_figure(view.result, row, figures.figure)?)))
+    rows.filter_map(|row| Some((label(row)?, claim_figure(row, figures.figure)?)))
         .filter(|(_, figure)| figure.high.is_some_and(f64::is_finite))
         .collect()
 }
 
 fn table(figures: &Figures, sides: &[(String, Labelled); 2]) -> Table {
-    let unit = figure_unit(figures.figure);
+    let unit = Unit::of(figures.figure);
     let labels: IndexSet<&String> = sides.iter().flat_map(|(_, side)| side.keys()).collect();
     let line = |(title, side): &(String, Labelled)| {
         let values = labels.iter().map(|&label| side.get(label).map(|figure| figure.value));
@@ -57,7 +56,7 @@ fn table(figures: &Figures, sides: &[(String, Labelled); 2]) -> Table {
 }
 
 fn bars(
-    view: &View,
+    view: &ResultView,
     benchmark: &Benchmark,
     figures: &Figures,
     sides: &[(String, Labelled); 2],
@@ -71,7 +70,7 @@ fn bars(
     });
     Chart::new(
         &format!("{}: {}", benchmark.name, figures.caption),
-        "The median round, with the least and the greatest. Each group has its own scale.",
-        &Bars::new(figure_unit(figures.figure), groups),
+        "All rounds together, with the least and the greatest round. Each group has its own scale.",
+        &Bars::new(Unit::of(figures.figure), groups),
     )
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use poolbench_analysis::{AtSize, CUT_OFF, Sizing, Unit};
-use poolbench_spec::{FittedSize, Goal, ModelFit};
+use poolbench_analysis::{AtSize, CUT_OFF, FittedSize, ModelFit, Sizing};
+use poolbench_spec::Goal;
 
-use super::tables::rule_name;
-use super::words::time;
 use crate::Block;
 use crate::chart::{Axis, Chart, Colour, Dot, Ink, Mark, Marker, Plot, Series, Shape};
+use crate::words::sizing::rule_name;
+use crate::words::{Unit, listed, time};
 
 const FIRST: Ink = Ink { colour: Colour::new(0x0072B2, 0x3D9BE0), marker: Marker::Circle };
 const SECOND: Ink = Ink { colour: Colour::new(0xE69F00, 0xF0B429), marker: Marker::Square };
@@ -21,14 +21,14 @@ fn plot(sizing: &Sizing, y: Axis, series: Vec<Series>) -> Plot {
 
 /// One for each size that is recommended or that a rule names.
 fn marks(sizing: &Sizing) -> Vec<Mark> {
-    let rules = sizing.rules.iter().filter_map(|rule| Some((rule.size?, rule_name(rule))));
+    let rules = sizing.rules.iter().filter_map(|rule| Some((rule.size?, rule_name(rule.name))));
     let named = sizing.recommended.map(|size| (size, "recommended")).into_iter().chain(rules);
     let mut names: BTreeMap<u32, Vec<&str>> = BTreeMap::new();
     for (size, name) in named.filter(|&(size, _)| sizing.at(size).is_some()) {
         names.entry(size).or_default().push(name);
     }
     let mark = |(size, names): (u32, Vec<&str>)| {
-        let mark = Mark::at(size.into(), format!("{}: {size}", poolbench_analysis::listed(names)));
+        let mark = Mark::at(size.into(), format!("{}: {size}", listed(names)));
         if sizing.recommended == Some(size) { mark.coloured(Colour::ALARM) } else { mark }
     };
     names.into_iter().map(mark).collect()
@@ -75,7 +75,7 @@ pub(super) fn latency(sizing: &Sizing) -> Option<Block> {
 pub(super) fn at_rate(sizing: &Sizing, goal: Goal) -> Option<Block> {
     let dots = sizing.at_rate.iter().map(|at| Dot { x: at.size.into(), y: at.p99_ns });
     let lines = vec![
-        level(sizing, &format!("The goal, {}", time(goal.p99)), goal.p99.as_nanos() as f64),
+        level(sizing, &format!("The goal, {}", time(goal.p99.0)), goal.p99.as_nanos() as f64),
         Series::new("p99", FIRST, Shape::MarkedLine, dots),
     ];
     let plot = plot(sizing, Axis::log("Latency", Unit::Nanos), lines).marked(marks(sizing));

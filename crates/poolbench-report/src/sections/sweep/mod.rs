@@ -1,19 +1,19 @@
 //! The report of a sweep over pool sizes.
 
+mod answer;
 mod charts;
 mod tables;
-mod words;
 
-use poolbench_analysis::{RowId, Sizing};
+use poolbench_analysis::Sizing;
 use poolbench_spec::{Goal, Sweep};
 
-use super::{Outline, Part, View};
-use crate::{Block, InTerminal, Section};
+use super::{Outline, Part, ResultView};
+use crate::{Block, InTerminal, Section, words};
 
 const IDLE_MISLEADS: &str = "Every connection was in use. The server calls one idle until it has \
     read the next statement, so short statements look idle even when its cores are full.";
 
-pub(super) fn outline(view: &View, sweep: &Sweep) -> Outline {
+pub(super) fn outline(view: &ResultView, sweep: &Sweep) -> Outline {
     let sizings = view.summary.sizing.as_deref().unwrap_or_default();
     let titled = |title: &str, sizing: &Sizing| match sizings {
         [_] => title.to_owned(),
@@ -21,15 +21,14 @@ pub(super) fn outline(view: &View, sweep: &Sweep) -> Outline {
     };
     let (mut answers, mut fits, mut details) = (Vec::new(), Vec::new(), Vec::new());
     for sizing in sizings {
-        let name = (sizings.len() > 1).then(|| label(sizing));
         let ink = view.palette.ink(&sizing.pool);
-        answers.extend(words::answer(sizing, sweep.goal, name));
+        answers.extend(answer::blocks(sizing, sweep.goal, &view.result.points[sizing.point]));
         answers.extend(charts::throughput(sizing, ink));
         answers.extend(tables::rules(sizing));
 
         let sizes = Section::new(titled("Each size", sizing), each_size(sizing, sweep.goal));
         let fit =
-            sizing.fit.iter().flat_map(|fit| [words::fit(fit), charts::fit(sizing, fit, ink)]);
+            sizing.fit.iter().flat_map(|fit| [answer::fit(fit), charts::fit(sizing, fit, ink)]);
         fits.push(
             Section::new(titled("The model, fitted", sizing), fit).in_terminal(InTerminal::Shown),
         );
@@ -51,9 +50,10 @@ pub(super) fn outline(view: &View, sweep: &Sweep) -> Outline {
 
 /// Tells one answer from the others of its sweep.
 fn label(sizing: &Sizing) -> String {
-    let params =
-        sizing.params.iter().map(|(key, value)| format!("{key}={}", RowId::value_text(value)));
-    [sizing.pool.clone()].into_iter().chain(params).collect::<Vec<_>>().join(", ")
+    match words::params(&sizing.params) {
+        params if params.is_empty() => sizing.pool.clone(),
+        params => format!("{}, {params}", sizing.pool),
+    }
 }
 
 fn each_size(sizing: &Sizing, goal: Option<Goal>) -> Vec<Block> {

@@ -1,26 +1,23 @@
 //! A sweep's tables.
 
-use poolbench_analysis::{AtRate, AtSize, Rule, RuleVerdict, Sizing, Unit, counted};
+use poolbench_analysis::{AtRate, AtSize, CUT_OFF, Rule, RuleVerdict, Sizing};
 use poolbench_spec::Goal;
 
+use crate::words::sizing::{basis, rule_name};
+use crate::words::{Unit, counted};
 use crate::{Block, Cell, Table, Tone};
-
-pub(super) fn rule_name(rule: &Rule) -> &'static str {
-    match rule.name {
-        "cores*2+disks" => "cores×2+disks",
-        "cores/(1-blocking)" => "cores/(1−blocking)",
-        _ => "Little's law",
-    }
-}
 
 fn figure(unit: Unit, value: Option<f64>) -> Cell {
     Cell::figure(unit.or_dash(value))
 }
 
-fn with_interval(unit: Unit, value: Option<f64>, interval: Option<(f64, f64)>) -> Cell {
-    let interval =
-        interval.map(|(low, high)| format!(" ({}–{})", unit.format(low), unit.format(high)));
-    Cell::figure(unit.or_dash(value) + &interval.unwrap_or_default())
+/// No number in it is rounded onto `bound`, which decides its verdict.
+fn with_interval(unit: Unit, bound: f64, value: Option<f64>, interval: Option<(f64, f64)>) -> Cell {
+    let text = |value| unit.format_beside(value, bound);
+    let interval = interval
+        .filter(|(low, high)| low < high)
+        .map(|(low, high)| format!(" ({}–{})", text(low), text(high)));
+    Cell::figure(value.map_or("–".into(), text) + &interval.unwrap_or_default())
 }
 
 fn size(sizing: &Sizing, size: u32) -> Cell {
@@ -45,18 +42,19 @@ pub(super) fn rules(sizing: &Sizing) -> Option<Block> {
             RuleVerdict::Borderline => ("borderline", Tone::Doubtful),
             RuleVerdict::TooSmall => ("too small", Tone::Bad),
             RuleVerdict::TooLarge => ("too large", Tone::Bad),
+            RuleVerdict::Unknown if rule.not_measured.is_some() => ("not measured", Tone::Muted),
             RuleVerdict::Unknown => ("not judged", Tone::Muted),
         };
         vec![
-            Cell::text(rule_name(rule)),
-            Cell::text(&rule.basis),
+            Cell::text(rule_name(rule.name)),
+            Cell::text(basis(rule.basis)),
             figure(Unit::Number, rule.size.map(f64::from)),
-            with_interval(Unit::Share, rule.share_of_peak, rule.share_interval),
+            with_interval(Unit::Share, CUT_OFF, rule.share_of_peak, rule.share_interval),
             Cell::text(verdict).toned(tone),
         ]
     };
     let rules = sizing.rules.iter().filter(|_| !sizing.curve.is_empty());
-    let columns = ["Rule", "From", size_column(sizing), "Share of peak", "Verdict"];
+    let columns = ["Rule of thumb", "From", size_column(sizing), "Share of peak", "Verdict"];
     block(Table::new(columns, rules.map(line)))
 }
 
@@ -65,7 +63,12 @@ pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
         vec![
             size(sizing, at.size),
             figure(Unit::PerSecond, Some(at.per_second.value)),
-            with_interval(Unit::Share, Some(at.share_of_peak.value), at.share_of_peak.interval()),
+            with_interval(
+                Unit::Share,
+                CUT_OFF,
+                Some(at.share_of_peak.value),
+                at.share_of_peak.interval(),
+            ),
             figure(Unit::Nanos, at.waiting_ns),
             figure(Unit::Nanos, at.holding_ns),
             figure(Unit::Nanos, at.p99_ns.map(|p99| p99 as f64)),
@@ -82,7 +85,11 @@ pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
         "Client CPU",
     ];
     let caption = format!("With {} that never pause", counted(sizing.clients?.into(), "client"));
-    block(Table::new(columns, sizing.curve.iter().map(line)).captioned(caption))
+    block(
+        Table::new(columns, sizing.curve.iter().map(line))
+            .captioned(caption)
+            .with_optional(["Client CPU"]),
+    )
 }
 
 fn whole_percent(share: f64) -> f64 {
@@ -118,7 +125,12 @@ pub(super) fn at_rate(sizing: &Sizing, goal: Goal) -> Option<Block> {
         let p99 = at.p99_ns;
         vec![
             size(sizing, at.size),
-            with_interval(Unit::Nanos, p99.map(|it| it.value), p99.and_then(|it| it.interval())),
+            with_interval(
+                Unit::Nanos,
+                goal.p99.as_nanos() as f64,
+                p99.map(|it| it.value),
+                p99.and_then(|it| it.interval()),
+            ),
             figure(Unit::Share, at.headroom.map(whole_percent)),
             Cell::text(verdict).toned(tone),
         ]

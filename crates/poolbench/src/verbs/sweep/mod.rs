@@ -5,12 +5,11 @@ mod search;
 mod sizes;
 
 use clap::{Args, value_parser};
-use poolbench_analysis::{Model, Sizing, listed};
-use poolbench_backends::sim::virtual_time;
+use poolbench_report::words::listed;
 use poolbench_runner::Contestant;
 use poolbench_spec::{
-    BackendKind, BackendSettings, Goal, MAX_INSTANCES, MAX_POOL_SIZE, MAX_RATE, Override, Point,
-    Question, RuleMap, Source, Span, Step, Sweep,
+    BackendKind, Goal, MAX_INSTANCES, MAX_POOL_SIZE, MAX_RATE, Override, Point, PoolInfo, Question,
+    Source, Span, Step, Sweep,
 };
 
 use self::search::Search;
@@ -97,7 +96,7 @@ impl SweepSizes {
             goal: self.rate.zip(self.p99).map(|(rate, p99)| Goal { rate, p99 }),
             instances: self.instances,
             launched: !self.options.launcher.is_empty(),
-            fits: Vec::new(),
+            max_connections: None,
         };
         let mut session = Session::new(self.options, contestants)?;
         let name = match (self.scenario, session.overrides.url()) {
@@ -156,12 +155,12 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
 fn size(
     session: &mut Session,
     bases: Vec<Point>,
-    mut sweep: Sweep,
+    sweep: Sweep,
     rounds_given: bool,
 ) -> Result<(), Failure> {
     let mut searches = Vec::new();
     for mut base in bases {
-        make_sizeable(&mut base, session.options.quick, searches.is_empty())?;
+        make_sizeable(&mut base, session.pools(), session.options.quick, searches.is_empty())?;
         searches.push(Search::new(session, &sweep, base, rounds_given)?);
     }
     let outlooks: Vec<_> = searches.iter().map(Search::outlook).collect();
@@ -172,20 +171,19 @@ fn size(
     });
     session.announce(&Vec::from_iter(batches))?;
     session.question = Question::Sweep(sweep.clone());
-    searches.iter().try_for_each(|search| search.run(session))?;
-
-    let result = session.result()?;
-    let model = model(result.header.seed);
-    let sizings = Sizing::all(result, &sweep);
-    let real = sizings.iter().filter(|sizing| result.points[sizing.point].server.is_some());
-    sweep.fits = real.filter_map(|sizing| poolbench_analysis::fit(sizing, &model)).collect();
-    result.header.question = Question::Sweep(sweep);
-    Ok(())
+    searches.iter().try_for_each(|search| search.run(session))
 }
 
-fn make_sizeable(base: &mut Point, quick: bool, tell: bool) -> Result<(), Failure> {
+fn make_sizeable(
+    base: &mut Point,
+    pools: &[PoolInfo],
+    quick: bool,
+    tell: bool,
+) -> Result<(), Failure> {
     let name = &base.name;
-    base.entrants.retain(|it| !matches!(it.pool.split('@').next(), Some("none" | "control")));
+    let is_reference =
+        |name: &str| pools.iter().any(|it| it.name == name && it.role().is_reference());
+    base.entrants.retain(|entrant| !is_reference(&entrant.pool));
     if base.entrants.is_empty() {
         return Err(Failure::usage("`none` and `control` have no size to sweep; name a pool"));
     }
@@ -218,15 +216,7 @@ fn map(session: &mut Session, bases: &[Point]) -> Result<(), Failure> {
     if backend.cpu.is_zero() {
         return Err(Failure::usage("--map varies the cores, so backend.cpu must not be zero"));
     }
-    session.question =
-        Question::Map(RuleMap { backend: backend.clone(), slices: Vec::new() }.into());
-    let header = &mut session.result()?.header;
-    header.question = Question::Map(poolbench_analysis::map(&backend, &model(header.seed)).into());
-    Ok(())
-}
-
-fn model(seed: u64) -> impl Model {
-    move |backend: &BackendSettings, connections, statements| {
-        virtual_time::closed_loop(backend, connections, statements, seed).per_second
-    }
+    session.question = Question::Map { backend: backend.into() };
+    // It has no trials: the map is derived from the header.
+    session.result().map(drop)
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use poolbench_analysis::Alone;
-use poolbench_spec::{Delay, Limits, MAX_CLIENTS, Point, Scenario, Span, Sweep};
+use poolbench_analysis::SingleClientBaseline;
+use poolbench_spec::{Delay, Limits, MAX_CLIENTS, Point, Scenario, Span, Sweep, SweepPhase};
 
 /// With a queue at every size, the largest does not gain from being the only one without.
 const SPARE_CLIENTS: f64 = 1.25;
@@ -49,7 +49,7 @@ pub(super) fn alone(base: &Point) -> Point {
     (scenario.load.clients, scenario.load.instances, scenario.measure.rounds) = (Some(1), 1, 1);
     // Fine steps, since the time in use is sampled at the end of each.
     scenario.measure.step = Some(Span(scenario.duration() / 1000).max(Span::millis(1)));
-    point.params.insert(Sweep::SCOUT_PARAM.into(), 0.into());
+    point.phase = Some(SweepPhase::SingleClient);
     point
 }
 
@@ -68,13 +68,13 @@ pub(super) fn sized(base: &Point, size: u32) -> Point {
 pub(super) struct Points<'a> {
     pub base: &'a Point,
     pub instances: u32,
-    pub alone: Alone,
+    pub alone: SingleClientBaseline,
 }
 
 impl Points<'_> {
     /// All with the same clients, so that their latencies can be compared.
     pub fn saturated(&self, sizes: impl IntoIterator<Item = u32> + Clone) -> Vec<Point> {
-        let Alone { request_ns, holding_ns } = self.alone;
+        let SingleClientBaseline { request_ns, holding_ns } = self.alone;
         let largest = f64::from(sizes.clone().into_iter().max().unwrap_or(1) * self.instances);
         // A client that spends part of its request without a connection fills only part of one.
         let filling = largest * (request_ns / holding_ns).max(1.0) * SPARE_CLIENTS;
@@ -84,7 +84,8 @@ impl Points<'_> {
             Span(Duration::from_nanos((2.0 * f64::from(clients) * holding_ns) as u64));
         let point = |size| {
             let mut point = self.at(size, Duration::ZERO);
-            point.scenario.load.clients = Some(clients);
+            (point.scenario.load.clients, point.phase) =
+                (Some(clients), Some(SweepPhase::Saturated));
             for timeout in point.entrants.iter_mut().flat_map(|it| &mut it.settings.acquire_timeout)
             {
                 *timeout = whole_queue.max(*timeout);
@@ -97,11 +98,11 @@ impl Points<'_> {
     /// Fewer and shorter trials, which only choose the sizes.
     pub fn scouting(&self, sizes: impl IntoIterator<Item = u32> + Clone, batch: u64) -> Vec<Point> {
         let mut points = self.saturated(sizes);
-        for Point { scenario, params, .. } in &mut points {
+        for Point { scenario, phase, .. } in &mut points {
             let half = (scenario.duration() / 2).max(Duration::from_millis(1));
             scenario.measure.duration = Some(Span(half));
             scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
-            params.insert(Sweep::SCOUT_PARAM.into(), batch.into());
+            *phase = Some(SweepPhase::Scouting(batch));
         }
         points
     }
@@ -110,6 +111,7 @@ impl Points<'_> {
         let mut point = self.at(size, Duration::from_secs_f64(REQUESTS_FOR_P99 / rate));
         (point.scenario.load.clients, point.scenario.load.rate) = (None, Some(rate));
         point.params.insert(Sweep::RATE_PARAM.into(), rate.into());
+        point.phase = Some(SweepPhase::AtRate);
         point
     }
 

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use poolbench_analysis::{Alone, Curve, Study};
+use poolbench_analysis::{Curve, SingleClientBaseline, SweepRows};
+use poolbench_report::words::listed;
 use poolbench_runner::estimate;
 use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep};
 
@@ -87,7 +88,7 @@ impl<'a> Search<'a> {
     /// Stops early if no request succeeds; the report then says why.
     pub fn run(&self, session: &mut Session) -> Result<(), Failure> {
         measure(session, vec![points::alone(&self.base)], WATCH_ALONE_EVERY)?;
-        let alone = self.learn(session, |study| study.alone())?.into_iter();
+        let alone = self.learn(session, |rows| rows.baseline())?.into_iter();
         let Some(alone) = alone.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
         else {
             return Ok(());
@@ -97,11 +98,11 @@ impl<'a> Search<'a> {
         if scouted.is_empty() {
             return Ok(());
         }
-        let named = self.learn(session, |study| Some(study.rules()))?;
+        let named = self.learn(session, |rows| Some(rows.rules()))?;
         let named = named.iter().flatten().filter_map(|rule| rule.size);
         let (saturated, at_rate) = self.choose(&scouted, named, alone);
 
-        console::note(format_args!("Measuring sizes {}.", poolbench_analysis::listed(&saturated)));
+        console::note(format_args!("Measuring sizes {}.", listed(&saturated)));
         let mut all = points.saturated(saturated);
         if let Some(goal) = self.sweep.goal {
             all.extend(at_rate.into_iter().map(|size| points.at_rate(size, goal.rate)));
@@ -121,10 +122,10 @@ impl<'a> Search<'a> {
         let (mut batch, mut curves) = (0, Vec::new());
         while let Some(sizes) = next {
             batch += 1;
-            console::note(format_args!("Scouting sizes {}.", poolbench_analysis::listed(&sizes)));
+            console::note(format_args!("Scouting sizes {}.", listed(&sizes)));
             let tried = sizes.last().copied().unwrap_or(1);
             measure(session, points.scouting(sizes, batch), WATCH_EVERY)?;
-            curves = self.learn(session, |study| study.scouted())?;
+            curves = self.learn(session, |rows| rows.scouted())?;
             let further = curves.iter().find_map(|curve| self.ladder.after(curve, tried));
             next = further.filter(|_| self.given.is_empty());
         }
@@ -136,7 +137,7 @@ impl<'a> Search<'a> {
         &self,
         scouted: &[Curve],
         named: impl Iterator<Item = u32>,
-        alone: Alone,
+        alone: SingleClientBaseline,
     ) -> (Sizes, Sizes) {
         let mut sizes: Sizes = named.filter(|&size| size <= self.ladder.most).collect();
         if !self.given.is_empty() {
@@ -158,10 +159,10 @@ impl<'a> Search<'a> {
     fn learn<T>(
         &self,
         session: &mut Session,
-        find: impl Fn(&Study) -> Option<T>,
+        find: impl Fn(&SweepRows) -> Option<T>,
     ) -> Result<Vec<T>, Failure> {
-        let studies = Study::all(session.result()?, self.sweep);
-        Ok(studies.iter().filter(|study| study.is_at(&self.base)).filter_map(find).collect())
+        let all = SweepRows::all(session.result()?, self.sweep);
+        Ok(all.iter().filter(|rows| rows.is_at(&self.base)).filter_map(find).collect())
     }
 }
 

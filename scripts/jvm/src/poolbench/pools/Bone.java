@@ -29,6 +29,11 @@ final class Bone implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of("idle_timeout", "value", "max_lifetime", "value", "keepalive", "value");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return String.valueOf(failure.getMessage()).startsWith("Timed out");
   }

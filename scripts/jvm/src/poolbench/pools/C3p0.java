@@ -30,6 +30,15 @@ final class C3p0 implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of(
+        "validate", "value",
+        "idle_timeout", "value",
+        "max_lifetime", "value",
+        "keepalive", "value");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return failure.getCause() instanceof TimeoutException;
   }

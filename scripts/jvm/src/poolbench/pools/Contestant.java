@@ -26,6 +26,12 @@ public interface Contestant {
   /** Its own settings, each with its type as the protocol spells it. */
   Map<String, Object> nativeSettings();
 
+  /**
+   * The settings that may go unapplied although the pool has them: "value" if it takes only some
+   * values, and "adapter" if this class does not set it.
+   */
+  Map<String, String> settingGaps();
+
   /** Builds a pool of connections to {@code url}, and takes each setting that it applies. */
   Pool build(String url, Settings settings) throws SQLException;
 

@@ -31,6 +31,11 @@ final class Dbcp2 implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of("validate", "value", "idle_timeout", "adapter", "keepalive", "adapter");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return failure.getCause() instanceof NoSuchElementException cause
         && String.valueOf(cause.getMessage()).startsWith("Timeout");

@@ -33,6 +33,11 @@ final class Druid implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of("idle_timeout", "adapter", "keepalive", "adapter");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return failure instanceof GetConnectionTimeoutException;
   }

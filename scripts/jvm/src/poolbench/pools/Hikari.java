@@ -30,6 +30,15 @@ final class Hikari implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of(
+        "acquire_timeout", "value",
+        "idle_timeout", "value",
+        "max_lifetime", "value",
+        "keepalive", "value");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return failure instanceof SQLTransientConnectionException;
   }

@@ -37,6 +37,11 @@ final class Tomcat implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of("keepalive", "adapter");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return failure instanceof PoolExhaustedException;
   }

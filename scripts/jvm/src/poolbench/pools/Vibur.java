@@ -30,6 +30,11 @@ final class Vibur implements Contestant {
   }
 
   @Override
+  public Map<String, String> settingGaps() {
+    return Map.of("validate", "value");
+  }
+
+  @Override
   public boolean isTimeout(SQLException failure) {
     return ViburConfig.SQLSTATE_TIMEOUT_ERROR.equals(failure.getSQLState());
   }

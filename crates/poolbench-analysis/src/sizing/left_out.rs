@@ -1,0 +1,58 @@
+//! Sizes that were wanted, and are not on the curve.
+
+use std::collections::BTreeSet;
+
+use poolbench_spec::{Sweep, SweepPhase};
+use serde::Serialize;
+
+use super::rows::flaw;
+use super::{CurveShape, Sizing, SweepRows};
+use crate::Trouble;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct LeftOut {
+    pub size: u32,
+    #[serde(skip)]
+    pub why: WhyLeftOut,
+}
+
+/// `needs` counts the connections of all instances.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WhyLeftOut {
+    Failed(Trouble),
+    NoRoom { needs: u64, room: u32 },
+    AboveMaxConnections { needs: u64, most: u32 },
+    AboveSizes { largest: u32 },
+}
+
+impl LeftOut {
+    pub(super) fn all(rows: &SweepRows, sizing: &Sizing) -> Vec<Self> {
+        let measured =
+            [SweepPhase::Saturated, SweepPhase::AtRate].map(|it| rows.in_phase(it)).concat();
+        let failed = (measured.iter())
+            .filter_map(|&(size, row)| Some(Self { size, why: WhyLeftOut::Failed(flaw(row)?) }));
+
+        let asked = &rows.sweep.sizes;
+        let goes_on = asked.is_empty() && sizing.finding == CurveShape::StillRising;
+        let next = sizing.curve.last().filter(|_| goes_on).map(|at| at.size.saturating_mul(2));
+        let named = sizing.rules.iter().filter_map(|rule| rule.size);
+        let mut wanted: BTreeSet<u32> = asked.iter().copied().chain(named).chain(next).collect();
+        wanted.retain(|size| measured.iter().all(|(measured, _)| measured != size));
+        let too_large =
+            wanted.into_iter().filter_map(|size| Some(Self { size, why: too_large(rows, size)? }));
+        failed.chain(too_large).collect()
+    }
+}
+
+fn too_large(rows: &SweepRows, size: u32) -> Option<WhyLeftOut> {
+    let needs = u64::from(size) * u64::from(rows.instances());
+    let exceeded = |limit: Option<u32>| limit.filter(|&limit| needs > limit.into());
+    if let Some(most) = exceeded(rows.sweep.max_connections) {
+        Some(WhyLeftOut::AboveMaxConnections { needs, most })
+    } else if let Some(room) = exceeded(Sweep::room_at(rows.point)) {
+        Some(WhyLeftOut::NoRoom { needs, room })
+    } else {
+        let largest = rows.sweep.sizes.iter().copied().max()?;
+        (size > largest).then_some(WhyLeftOut::AboveSizes { largest })
+    }
+}
