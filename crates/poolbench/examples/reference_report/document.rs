@@ -36,8 +36,8 @@ pub fn of(results: &[(String, RunResult)]) -> Document {
             "Where the sizing rule holds",
             &parts,
             &[
-                ("sizing-select", "Look-ups on PostgreSQL"),
-                ("sizing-tpcb", "Transactions on PostgreSQL"),
+                ("sizing-select", "Sizing for look-ups"),
+                ("sizing-tpcb", "Sizing for transactions"),
                 ("sizing-map", "In a model"),
             ],
         ),
@@ -78,8 +78,8 @@ fn reused(title: &str, parts: &Parts, wanted: &[(&str, &str)]) -> Topic {
 
 fn faults(parts: &Parts) -> Topic {
     let checks = [
-        ("checks-postgres", "Behaviour checks on PostgreSQL"),
-        ("checks", "Behaviour checks on the simulated database"),
+        ("checks-postgres", "The deployed stacks"),
+        ("checks", "The pools alone"),
     ];
     let Topic { findings, section } = reused("Who survives which fault", parts, &checks);
     let outages = parts.get("outage").into_iter().flat_map(|view| {
