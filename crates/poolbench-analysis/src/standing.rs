@@ -1,10 +1,10 @@
 //! Who won at one point, if anyone did, and what qualifies that.
 
-use poolbench_spec::{BackendKind, Metric, Params, Point, Scenario};
+use poolbench_spec::{BackendKind, Metric, Params, Point, Scenario, Status};
 use serde::Serialize;
 
 use crate::eligibility::ranking;
-use crate::{Difference, Duel, Eligibility, PairedRatio, Ratio, Row, SettingDifference};
+use crate::{Difference, Duel, Eligibility, PairedRatio, Ratio, Row, SettingDifference, Trouble};
 
 /// A tail that is longer by less than this is left to the table.
 const NOTABLE_TAIL: f64 = 1.5;
@@ -40,6 +40,9 @@ pub struct Standing {
     pub recoveries: Vec<(String, Option<u64>)>,
     #[serde(skip)]
     pub duels: Vec<Duel>,
+    /// Whether any row says something of its pool, even that it failed.
+    #[serde(skip)]
+    pub(crate) is_answer: bool,
 }
 
 /// A pool against the leader.
@@ -88,6 +91,7 @@ impl Standing {
             recoveries: recoveries(&competing),
             duels: Duel::all(rows, metric, &different_settings),
             different_settings,
+            is_answer: rows.iter().any(|row| is_answer(&point.scenario, row)),
         }
     }
 
@@ -145,6 +149,19 @@ impl Placing {
 /// Whether every pool that keeps up has the same throughput.
 fn sets_the_rate(scenario: &Scenario) -> bool {
     scenario.load.is_open() || (scenario.load.requests.is_some() && !scenario.ends_when_done())
+}
+
+/// A hang or a timeout is a finding about the pool. Errors that nobody planned are not.
+fn is_answer(scenario: &Scenario, row: &Row) -> bool {
+    match (row.status, row.flaw()) {
+        (Status::Ok, Some(Trouble::AlwaysFailed { cause, .. })) => {
+            cause.is_none() || !scenario.faults.is_empty()
+        }
+        (Status::Ok, flaw) => flaw.is_none(),
+        (Status::Hung, _) => true,
+        (Status::Crashed, _) => !row.rounds.is_empty(),
+        (Status::Unsupported | Status::Invalid, _) => false,
+    }
 }
 
 /// Pools with the same throughput can treat their slowest requests very differently.

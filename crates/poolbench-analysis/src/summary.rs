@@ -1,6 +1,6 @@
 //! Every finding of a result.
 
-use poolbench_spec::{Metric, Question, RunResult, SweepPhase};
+use poolbench_spec::{Metric, RunKind, RunResult, SweepPhase};
 use serde::Serialize;
 
 use crate::{
@@ -42,7 +42,7 @@ impl Summary {
         for sizing in sizings.filter(|sizing| result.points[sizing.point].server.is_some()) {
             sizing.fit = fit(sizing, model, seed);
         }
-        if let Question::Map { backend } = &result.header.question {
+        if let RunKind::Map { backend } = &result.header.kind {
             summary.map = Some(RuleMap::of(backend, model, seed));
         }
         summary
@@ -50,16 +50,16 @@ impl Summary {
 
     /// Adds the key of the verb that made the result.
     fn answer(&mut self, result: &RunResult) {
-        match &result.header.question {
-            Question::Run | Question::Map { .. } => {}
-            Question::Reproduce(asked) => self.claims = Some(JudgedClaim::all(asked, result, self)),
-            Question::Sweep(sweep) => {
+        match &result.header.kind {
+            RunKind::Run | RunKind::Map { .. } => {}
+            RunKind::Reproduce(asked) => self.claims = Some(JudgedClaim::all(asked, result, self)),
+            RunKind::Sweep(sweep) => {
                 use WarningKind::{Dropped, GrowingBacklog};
                 self.sizing = Some(Sizing::all(result, sweep));
                 // A sweep tries sizes that are too small on purpose.
                 self.warnings.retain(|warning| !matches!(warning.kind, Dropped | GrowingBacklog));
             }
-            Question::Check { .. } => {
+            RunKind::Check { .. } => {
                 self.checks = Some(JudgedCheck::all(result, &self.rows));
                 // Timeouts and errors are what these scenarios are made to cause.
                 self.warnings.retain(|warning| warning.kind == WarningKind::PartialRun);
@@ -94,7 +94,7 @@ impl Summary {
         } else if let Some(claims) = &self.claims {
             claims.iter().any(|claim| claim.verdict != ClaimVerdict::NotRun || claim.has_figures())
         } else {
-            self.map.is_some() || self.rows.iter().any(Row::did_work)
+            self.map.is_some() || self.standings.iter().any(|standing| standing.is_answer)
         }
     }
 

@@ -45,6 +45,7 @@ impl Contestant {
             source: None,
             backends: vec![backend],
             default_on: Vec::new(),
+            shipped_max_size: None,
             native: Default::default(),
             known_failures: Default::default(),
             setting_gaps: Default::default(),

@@ -1,6 +1,6 @@
 //! What results of format 1 left unsaid, or said in another way.
 
-use crate::{ClaimOrigin, Point, Question, Role, RunResult, SweepPhase};
+use crate::{ClaimOrigin, Point, Role, RunKind, RunResult, SweepPhase};
 
 /// The matrix key that numbered a sweep's scouting batches. Batch 0 was the single client.
 const SCOUT_PARAM: &str = "sweep.scout";
@@ -31,9 +31,9 @@ pub(crate) fn role_and_family(name: &str) -> (Role, &str) {
 
 /// The fits and maps in its header need nothing: they are not read, and are derived again.
 pub(crate) fn upgrade(result: &mut RunResult) {
-    match &mut result.header.question {
-        Question::Sweep(_) => result.points.iter_mut().for_each(move_phase_out_of_params),
-        Question::Reproduce(asked) => {
+    match &mut result.header.kind {
+        RunKind::Sweep(_) => result.points.iter_mut().for_each(move_phase_out_of_params),
+        RunKind::Reproduce(asked) => {
             for claim in asked.benchmarks.iter_mut().flat_map(|it| &mut it.claims) {
                 claim.origin = match &*claim.published {
                     "our own target" => ClaimOrigin::OurTarget,
@@ -44,7 +44,7 @@ pub(crate) fn upgrade(result: &mut RunResult) {
                 };
             }
         }
-        Question::Run | Question::Check { .. } | Question::Map { .. } => {}
+        RunKind::Run | RunKind::Check { .. } | RunKind::Map { .. } => {}
     }
 }
 

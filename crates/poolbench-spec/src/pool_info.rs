@@ -69,6 +69,8 @@ pub struct PoolInfo {
     /// The backends on which it runs when no pools are named.
     #[serde(default)]
     pub default_on: Vec<BackendKind>,
+    /// Its size when none is given, if that is larger than most pools'.
+    pub shipped_max_size: Option<u32>,
     /// Its own settings, which a `[contestant.NAME]` table may give.
     #[serde(default)]
     pub native: IndexMap<String, NativeKind>,

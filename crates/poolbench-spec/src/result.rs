@@ -26,7 +26,8 @@ pub struct Header {
     /// RFC 3339.
     pub started: String,
     pub seed: u64,
-    pub question: Question,
+    #[serde(rename = "question")]
+    pub kind: RunKind,
     pub environment: Environment,
     /// Every pool that the runners offered.
     pub pools: Vec<PoolInfo>,
@@ -41,7 +42,7 @@ impl Header {
 /// The verb that made a result, with whatever its verdicts need besides the trials.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verb", rename_all = "snake_case")]
-pub enum Question {
+pub enum RunKind {
     Run,
     Reproduce(Reproduction),
     Check {

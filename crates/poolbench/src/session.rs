@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use poolbench_report::Report;
 use poolbench_runner::{Bench, Contestant, Job, Runner, Runners};
-use poolbench_spec::{Header, Overrides, Point, PoolInfo, Question, RunResult, Source, Status};
+use poolbench_spec::{Header, Overrides, Point, PoolInfo, RunKind, RunResult, Source, Status};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -26,7 +26,7 @@ pub(crate) struct Session {
     pub overrides: Overrides,
     databases: Databases,
     /// What the result will say that it answers. Set it before the first trial.
-    pub question: Question,
+    pub kind: RunKind,
     runners: Arc<Runners>,
     /// While this is set, Ctrl-C has nothing to save or to clean up, and ends the process at once.
     can_exit_at_once: Arc<AtomicBool>,
@@ -54,10 +54,15 @@ impl Session {
 
         let overrides = options.overrides()?;
         saved::check_out(options.out.as_deref())?;
-        let runners = runners(contestants, &options.runner, options.launcher.clone())?.into();
+        let runners: Arc<Runners> =
+            runners(contestants, &options.runner, options.launcher.clone())?.into();
         Ok(Self {
-            databases: Databases::new(options.allow_writes, options.max_connections),
-            question: Question::Run,
+            databases: Databases::new(
+                options.allow_writes,
+                options.max_connections,
+                runners.pools().into(),
+            ),
+            kind: RunKind::Run,
             options,
             overrides,
             runners,
@@ -142,7 +147,7 @@ impl Session {
             command: self.options.command(seed),
             started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             seed,
-            question: self.question.clone(),
+            kind: self.kind.clone(),
             environment: environment::describe(),
             pools: self.pools().to_vec(),
         };

@@ -1,7 +1,7 @@
 //! Two runs, between which the machine may have drifted.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_spec::{Metric, Question, RunResult};
+use poolbench_spec::{Metric, RunKind, RunResult};
 
 use super::speed::{Pair, Test, log_speed};
 use super::{
@@ -35,7 +35,7 @@ impl Comparison {
             }));
         }
         // The other verbs choose their own points, and a sweep's differ from run to run.
-        if new.header.question == Question::Run {
+        if new.header.kind == RunKind::Run {
             rows.extend(
                 olds.values().map(|old| Compared::because(old, ChangeReason::OnlyIn(Side::Old))),
             );
@@ -72,7 +72,7 @@ fn check_anchors(gate: &Gate, pairs: &[Pair]) -> Result<(), Incomparable> {
             return Err(Incomparable::UnknownAnchor { anchor, known });
         }
         if let Some(change) = differences::of_pools(rows).into_iter().next() {
-            return Err(Incomparable::ChangedAnchor(change));
+            return Err(Incomparable::ChangedAnchor(change.into()));
         }
     }
     Ok(())

@@ -47,7 +47,7 @@ pub(super) fn of_runs(
     pairs: &[Pair],
     has_anchor: bool,
 ) -> Result<Vec<RunDifference>, Incomparable> {
-    if discriminant(&old.header.question) != discriminant(&new.header.question) {
+    if discriminant(&old.header.kind) != discriminant(&new.header.kind) {
         return Err(Incomparable::DifferentVerbs);
     }
     if pairs.is_empty() {

@@ -49,7 +49,7 @@ pub enum Incomparable {
         anchor: String,
         known: Vec<String>,
     },
-    ChangedAnchor(ValueChange),
+    ChangedAnchor(Box<ValueChange>),
     /// One result was given, and it has no pool of an old build.
     NoOldBuild,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use poolbench_spec::{Sweep, SweepPhase};
+use poolbench_spec::SweepPhase;
 use serde::Serialize;
 
 use super::rows::flaw;
@@ -16,12 +16,12 @@ pub struct LeftOut {
     pub why: WhyLeftOut,
 }
 
-/// `needs` counts the connections of all instances.
+/// `needs` counts the connections of all instances, and `room` is what they may have.
 #[derive(Clone, Debug, PartialEq)]
 pub enum WhyLeftOut {
     Failed(Trouble),
     NoRoom { needs: u64, room: u32 },
-    AboveMaxConnections { needs: u64, most: u32 },
+    AboveMaxConnections { needs: u64, room: u32 },
     AboveSizes { largest: u32 },
 }
 
@@ -46,10 +46,14 @@ impl LeftOut {
 
 fn too_large(rows: &SweepRows, size: u32) -> Option<WhyLeftOut> {
     let needs = u64::from(size) * u64::from(rows.instances());
-    let exceeded = |limit: Option<u32>| limit.filter(|&limit| needs > limit.into());
-    if let Some(most) = exceeded(rows.sweep.max_connections) {
-        Some(WhyLeftOut::AboveMaxConnections { needs, most })
-    } else if let Some(room) = exceeded(Sweep::room_at(rows.point)) {
+    let point = rows.point;
+    let exceeded = |room: Option<u32>| room.filter(|&room| needs > room.into());
+    let for_pools = |sessions: Option<u32>| sessions.map(|sessions| point.room_for_pools(sessions));
+    let on_server = for_pools(point.server.as_ref().map(|server| server.available_connections));
+    let on_server = on_server.into_iter().chain(point.scenario.backend.max_connections).min();
+    if let Some(room) = exceeded(for_pools(rows.sweep.max_connections)) {
+        Some(WhyLeftOut::AboveMaxConnections { needs, room })
+    } else if let Some(room) = exceeded(on_server) {
         Some(WhyLeftOut::NoRoom { needs, room })
     } else {
         let largest = rows.sweep.sizes.iter().copied().max()?;

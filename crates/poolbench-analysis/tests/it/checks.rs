@@ -1,14 +1,14 @@
 //! Whose doing it is when a check is neither passed nor failed.
 
 use poolbench_analysis::{CheckGap, CheckOutcome, Summary};
-use poolbench_spec::{Answer, Check, Question, RunResult, SettingGap, Status, Style};
+use poolbench_spec::{Answer, Check, RunKind, RunResult, SettingGap, Status, Style};
 
 use crate::fixture::{named, ok, served};
 
 fn checked(check: Check, keys: &str, answer: &Answer) -> RunResult {
     let scenario = format!("pools = ['a']\nrequest = [{{ name = 'probe' }}]\n{keys}");
     let mut result = named(&check.scenario(), &scenario, |_| answer.clone());
-    result.header.question = Question::Check { options: Vec::new() };
+    result.header.kind = RunKind::Check { options: Vec::new() };
     result
 }
 

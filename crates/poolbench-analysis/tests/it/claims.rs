@@ -1,6 +1,6 @@
 use poolbench_analysis::{ClaimVerdict, Doubt, JudgedClaim, Summary};
 use poolbench_spec::{
-    Answer, Benchmark, Failure, Measurement, Question, Reproduction, RunResult, Series, Source,
+    Answer, Benchmark, Failure, Measurement, Reproduction, RunKind, RunResult, Series, Source,
     Span, Stage, Status,
 };
 use serde::Deserialize;
@@ -18,8 +18,8 @@ fn judge(mut result: RunResult, rule: &str, changed: &[&str]) -> JudgedClaim {
     );
     let benchmark = Benchmark::deserialize(Source::parse("", "", &file).unwrap().document());
     let changed = changed.iter().map(|&key| key.into()).collect();
-    result.header.question =
-        Question::Reproduce(Reproduction { benchmarks: vec![benchmark.unwrap()], changed });
+    result.header.kind =
+        RunKind::Reproduce(Reproduction { benchmarks: vec![benchmark.unwrap()], changed });
     Summary::of(&result).claims.unwrap().remove(0)
 }
 

@@ -2,7 +2,7 @@
 
 use poolbench_spec::{
     Answer, BackendKind, BackendSettings, Counts, Environment, Header, Latencies, Measurement,
-    Overrides, Point, PoolInfo, Question, RequestStats, RunResult, Service, Source, Status, Sweep,
+    Overrides, Point, PoolInfo, RequestStats, RunKind, RunResult, Service, Source, Status, Sweep,
     SweepPhase, Trial,
 };
 
@@ -53,7 +53,7 @@ fn header(pools: Vec<PoolInfo>) -> Header {
         command: "poolbench run test.toml --seed 1".into(),
         started: "2026-01-01T00:00:00Z".into(),
         seed: 1,
-        question: Question::Run,
+        kind: RunKind::Run,
         environment: Environment {
             poolbench: "0.1.0".into(),
             rustc: "rustc 1.95.0".into(),
@@ -132,7 +132,7 @@ pub fn swept(sizes: &[u32], keys: &str, mut answer: impl FnMut(u32, Turn) -> Ans
     let scenario = format!("pools = ['bag']\nmatrix.'pool.max_size' = {sizes:?}\n{keys}");
     let mut made =
         result(&scenario, |turn| answer(turn.point.scenario.pool.max_size.unwrap(), turn));
-    made.header.question = Question::Sweep(Sweep::default());
+    made.header.kind = RunKind::Sweep(Sweep::default());
     for point in &mut made.points {
         let is_open = point.scenario.load.is_open();
         point.phase = Some(if is_open { SweepPhase::AtRate } else { SweepPhase::Saturated });

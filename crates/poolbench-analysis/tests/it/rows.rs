@@ -117,7 +117,7 @@ fn with_failures_the_successes_have_their_own_latency_if_it_was_recorded() {
 }
 
 #[test]
-fn a_run_has_an_answer_only_if_some_row_did_its_work() {
+fn a_run_has_an_answer_only_if_some_row_says_something_of_its_pool() {
     let has_answer = |first: Answer| {
         let result = result("pools = ['a', 'b']", |turn| match turn.pool {
             "a" => first.clone(),
@@ -126,8 +126,10 @@ fn a_run_has_an_answer_only_if_some_row_did_its_work() {
         Summary::of(&result).has_answer()
     };
     assert!(has_answer(ok(served(1, 1))));
+    assert!(has_answer(Answer::failed(Status::Hung, "stuck")));
+    assert!(has_answer(ok(with_cancelled(served(0, 1), 9))));
     assert!(!has_answer(ok(served(0, 1))));
-    for status in [Status::Unsupported, Status::Invalid, Status::Hung, Status::Crashed] {
+    for status in [Status::Unsupported, Status::Invalid, Status::Crashed] {
         assert!(!has_answer(Answer::failed(status, "why")), "{status:?}");
     }
 }

@@ -5,7 +5,7 @@ use poolbench_analysis::{
     WhyLeftOut, fit,
 };
 use poolbench_spec::{
-    Answer, BackendSettings, Goal, Question, RunResult, ServerInfo, Span, Status, Sweep,
+    Answer, BackendSettings, Goal, RunKind, RunResult, ServerInfo, Span, Status, Sweep,
 };
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
@@ -27,7 +27,7 @@ fn curve(rates: &[u64], factor: impl Fn(u32, usize) -> f64) -> RunResult {
 }
 
 fn asked(mut result: RunResult, sweep: Sweep) -> Sizing {
-    result.header.question = Question::Sweep(sweep);
+    result.header.kind = RunKind::Sweep(sweep);
     sizing(&result)
 }
 
@@ -151,7 +151,7 @@ fn a_rule_beyond_what_the_user_allowed_is_not_measured() {
     let above_sizes = why(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
     assert_eq!(above_sizes, Some(WhyLeftOut::AboveSizes { largest: 4 }));
     let above_limit = why(Sweep { max_connections: Some(8), ..Sweep::default() });
-    assert_eq!(above_limit, Some(WhyLeftOut::AboveMaxConnections { needs: 9, most: 8 }));
+    assert_eq!(above_limit, Some(WhyLeftOut::AboveMaxConnections { needs: 9, room: 8 }));
 
     let measured = asked(curve(&NEAR, |_, _| 1.0), Sweep { sizes: vec![1, 2], ..Sweep::default() });
     assert_eq!((&measured.rules[0].not_measured, &*measured.left_out), (&None, &[][..]));
@@ -206,7 +206,10 @@ fn a_fleet_is_held_against_the_servers_room_also_during_a_deploy() {
         let fleet = found.fleet.unwrap();
         assert_eq!((fleet.each, fleet.total, fleet.total_in_rolling_deploy), (4, 32, 40));
         assert_eq!([fleet.fits, fleet.fits_rolling_deploy, fleet.fits_twice], fits.map(Some));
-        assert_eq!(found.left_out.last().unwrap().why, WhyLeftOut::NoRoom { needs: 128, room });
+        assert_eq!(
+            found.left_out.last().unwrap().why,
+            WhyLeftOut::NoRoom { needs: 128, room: room - 1 }
+        );
         assert_eq!(found.rules[0].size, None, "the client's cores say nothing of the server's");
     }
 }

@@ -1,7 +1,7 @@
 //! Findings as JSON: their own fields, and beside those the sentences that a report shows.
 
 use poolbench_analysis::{Comparison, JudgedClaim, Sizing, Summary};
-use poolbench_spec::{Question, RunResult};
+use poolbench_spec::{RunKind, RunResult};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -51,9 +51,9 @@ fn findings(result: &RunResult, summary: &Summary) -> Value {
         &summary.warnings,
         |it| json!({ "message": trouble::message(it), "next_step": trouble::next_step(&it.trouble) }),
     );
-    match &result.header.question {
-        Question::Run | Question::Map { .. } => {}
-        Question::Check { options } => {
+    match &result.header.kind {
+        RunKind::Run | RunKind::Map { .. } => {}
+        RunKind::Check { options } => {
             add_to_each(
                 &mut keys,
                 "checks",
@@ -61,7 +61,7 @@ fn findings(result: &RunResult, summary: &Summary) -> Value {
                 |it| json!({ "evidence": check::evidence(it), "command": check::command(it, options) }),
             );
         }
-        Question::Reproduce(asked) => {
+        RunKind::Reproduce(asked) => {
             add_to_each(
                 &mut keys,
                 "claims",
@@ -77,7 +77,7 @@ fn findings(result: &RunResult, summary: &Summary) -> Value {
                 },
             );
         }
-        Question::Sweep(_) => {
+        RunKind::Sweep(_) => {
             add_to_each(&mut keys, "sizing", summary.sizing.iter().flatten(), sizing_keys);
         }
     }

@@ -20,7 +20,7 @@ pub mod verdict;
 mod view;
 
 use poolbench_analysis::WarningKind;
-use poolbench_spec::Question;
+use poolbench_spec::RunKind;
 
 pub use comparison::comparison;
 pub use view::{PointView, ResultView, ScenarioView};
@@ -73,12 +73,12 @@ impl Part {
 }
 
 fn outline(view: &ResultView) -> Outline {
-    match &view.result.header.question {
-        Question::Run => answer::outline(view),
-        Question::Reproduce(asked) => claims::outline(view, asked),
-        Question::Check { options } => checks::outline(view, options),
-        Question::Sweep(sweep) => sweep::outline(view, sweep),
-        Question::Map { .. } => map::outline(view.summary.map.as_ref()),
+    match &view.result.header.kind {
+        RunKind::Run => answer::outline(view),
+        RunKind::Reproduce(asked) => claims::outline(view, asked),
+        RunKind::Check { options } => checks::outline(view, options),
+        RunKind::Sweep(sweep) => sweep::outline(view, sweep),
+        RunKind::Map { .. } => map::outline(view.summary.map.as_ref()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use poolbench_analysis::{Difference, Duel, DuelOutcome, Eligibility};
-use poolbench_spec::Question;
+use poolbench_spec::RunKind;
 
 use super::{PointView, ResultView};
 use crate::words::{self, counted, listed, metric_name};
@@ -14,14 +14,12 @@ pub const STAKE: &str = "We wrote one contestant, bagpool, as well as this harne
 
 /// Empty if bagpool did not run.
 pub(super) fn section(view: &ResultView) -> Section {
-    let (tuned, mut duels) = match view.result.header.question {
-        Question::Run => {
+    let (tuned, mut duels) = match view.result.header.kind {
+        RunKind::Run => {
             (tuning(view.points()), view.points().flat_map(|at| &at.standing.duels).collect())
         }
-        Question::Check { .. } => {
-            (Some("It was written with these checks in mind.".into()), vec![])
-        }
-        Question::Reproduce(_) | Question::Sweep(_) | Question::Map { .. } => {
+        RunKind::Check { .. } => (Some("It was written with these checks in mind.".into()), vec![]),
+        RunKind::Reproduce(_) | RunKind::Sweep(_) | RunKind::Map { .. } => {
             (tuning(view.points()), Vec::<&Duel>::new())
         }
     };

@@ -65,7 +65,7 @@ pub fn ratio(ratio: Estimate) -> String {
         _ => 2,
     };
     let nearest_end = ratio.interval().and_then(|(low, high)| {
-        (low > 1.0 || high < 1.0).then(|| if low > 1.0 { low } else { high })
+        (low > 1.0 || high < 1.0).then_some(if low > 1.0 { low } else { high })
     });
     let reads_as_one = |decimals: usize| {
         nearest_end.is_some_and(|end| format!("{end:.decimals$}") == format!("{:.decimals$}", 1.0))

@@ -19,7 +19,7 @@ pub(crate) fn why(summary: &Summary) -> String {
         let flaws = summary.rows.iter().filter_map(|row| Some((row, row.flaw()?)));
         let gravest = flaws.rev().max_by_key(|(row, _)| row.status);
         let why = gravest.map(|(row, flaw)| format!("`{}` {}", row.id.pool, what_happened(flaw)));
-        ("no pool gave a valid figure", why)
+        ("nothing was measured", why)
     };
     format!("{what}: {}", why.unwrap_or("no trial was finished".into()))
 }

@@ -39,8 +39,8 @@ pub fn why_left_out(why: &WhyLeftOut) -> String {
         WhyLeftOut::NoRoom { needs, room } => {
             format!("it needs {needs} connections, and the server has room for {room}")
         }
-        WhyLeftOut::AboveMaxConnections { needs, most } => {
-            format!("it needs {needs} connections, and `--max-connections` is {most}")
+        WhyLeftOut::AboveMaxConnections { needs, room } => {
+            format!("it needs {needs} connections, and `--max-connections` leaves room for {room}")
         }
         WhyLeftOut::AboveSizes { largest } => format!("the largest of `--sizes` is {largest}"),
     }

@@ -2,7 +2,7 @@
 
 use poolbench_report::Screen;
 use poolbench_spec::{
-    Answer, Arrivals, Benchmark, Question, Reproduction, RunResult, SettingGap, Source, Status,
+    Answer, Arrivals, Benchmark, Reproduction, RunKind, RunResult, SettingGap, Source, Status,
     Sweep,
 };
 use serde::Deserialize;
@@ -165,7 +165,7 @@ fn a_gap_is_laid_at_the_door_of_the_pool_the_adapter_or_the_runner() {
 #[test]
 fn a_sweep_names_its_pool_and_database_and_why_a_rule_was_not_measured() {
     let mut result = swept(&[1, 2, 4], "", |size, _| ok(served(u64::from(size.min(2)) * 500, 1)));
-    result.header.question = Question::Sweep(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
+    result.header.kind = RunKind::Sweep(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
     assert_says(&result, "Use 2 connections for bag on a simulated database:");
     assert_says(&result, "Size 9 (cores×2+disks) is left out: the largest of `--sizes` is 4.");
     assert_eq!(
@@ -203,7 +203,7 @@ fn our_own_statements_are_counted_apart_from_published_claims() {
         ok(served(if turn.pool == "bag" { 1000 } else { 100 }, 1))
     });
     let asked = Reproduction { benchmarks: vec![benchmark.unwrap()], changed: Vec::new() };
-    result.header.question = Question::Reproduce(asked);
+    result.header.kind = RunKind::Reproduce(asked);
     assert_eq!(
         headline(&report(&result).document()),
         "Of 2 published claims: 0 held, 1 differed, 0 inconclusive, 1 not run. \

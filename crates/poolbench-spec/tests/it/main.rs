@@ -56,6 +56,7 @@ fn pools() -> Vec<PoolInfo> {
         style: Style::Tasks,
         role: None,
         family: None,
+        shipped_max_size: None,
         version: None,
         source: None,
         backends: BackendKind::ALL.into(),

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::GzDecoder;
 use flate2::write::ZlibEncoder;
 use poolbench_spec::{
-    Answer, ClaimOrigin, Environment, Header, Latencies, Measurement, Question, ResultError, Role,
+    Answer, ClaimOrigin, Environment, Header, Latencies, Measurement, ResultError, Role, RunKind,
     RunResult, Status, SweepPhase, Trial,
 };
 use proptest::prelude::*;
@@ -20,7 +20,7 @@ fn result() -> RunResult {
         command: "poolbench run mine.toml".into(),
         started: "2027-01-02T10:00:00Z".into(),
         seed: 1,
-        question: Question::Run,
+        kind: RunKind::Run,
         environment: Environment::default(),
         pools: pools(),
     });
@@ -103,7 +103,7 @@ fn pools_and_claims_of_format_1_get_their_roles_and_origins() {
     assert_eq!(declared("bag-fair"), (Role::Variant, "bagpool"));
     assert_eq!(declared("bb8-postgres"), (Role::Rival, "bb8"));
     assert_eq!(declared("none"), (Role::NoPool, "none"));
-    let Question::Reproduce(asked) = &read.header.question else { panic!("another verb") };
+    let RunKind::Reproduce(asked) = &read.header.kind else { panic!("another verb") };
     let claims = asked.benchmarks[0].claims.iter();
     assert_eq!(claims.filter(|claim| claim.origin == ClaimOrigin::OurTarget).count(), 2);
 }

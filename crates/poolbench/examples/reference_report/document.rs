@@ -77,10 +77,7 @@ fn reused(title: &str, parts: &Parts, wanted: &[(&str, &str)]) -> Topic {
 }
 
 fn faults(parts: &Parts) -> Topic {
-    let checks = [
-        ("checks-postgres", "The deployed stacks"),
-        ("checks", "The pools alone"),
-    ];
+    let checks = [("checks-postgres", "The deployed stacks"), ("checks", "The pools alone")];
     let Topic { findings, section } = reused("Who survives which fault", parts, &checks);
     let outages = parts.get("outage").into_iter().flat_map(|view| {
         view.groups().into_iter().map(move |group| {

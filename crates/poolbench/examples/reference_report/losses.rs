@@ -4,23 +4,23 @@ use poolbench_analysis::{CheckOutcome, Difference, Duel, JudgedCheck};
 use poolbench_report::sections::{PointView, ResultView, own_pool, verdict};
 use poolbench_report::words::check::evidence;
 use poolbench_report::{Block, Section};
-use poolbench_spec::Question;
+use poolbench_spec::RunKind;
 
 use crate::document::{Parts, Topic};
 
 pub fn topic(parts: &Parts) -> Topic {
-    let points = |wanted: fn(&Question) -> bool| {
-        let views = parts.values().filter(move |view| wanted(&view.result.header.question));
+    let points = |wanted: fn(&RunKind) -> bool| {
+        let views = parts.values().filter(move |view| wanted(&view.result.header.kind));
         views.flat_map(|view| view.points())
     };
-    let runs = || points(|question| *question == Question::Run);
+    let runs = || points(|kind| *kind == RunKind::Run);
     let duels: Vec<&Duel> = runs().flat_map(|at| &at.standing.duels).collect();
     let score = own_pool::score(&duels).map(|score| format!("bagpool: {score}"));
     let (lost, rest): (Vec<&Duel>, Vec<&Duel>) =
         duels.into_iter().partition(|duel| duel.verdict() == Difference::Worse);
     let others: Vec<String> =
         runs().filter_map(slow_recovery).chain(parts.values().flat_map(failed_checks)).collect();
-    let tuned = own_pool::tuning(points(|question| !matches!(question, Question::Check { .. })));
+    let tuned = own_pool::tuning(points(|kind| !matches!(kind, RunKind::Check { .. })));
 
     let rest = (!rest.is_empty()).then(|| Block::Folded {
         summary: "The other comparisons".into(),

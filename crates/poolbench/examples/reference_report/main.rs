@@ -18,7 +18,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use poolbench_report::RESULT_FILE;
-use poolbench_spec::{Question, RunResult};
+use poolbench_spec::{RunKind, RunResult};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -44,7 +44,7 @@ fn keep(run: &Path, part: &Path) -> Result<()> {
 
     // Time series are most of a result, and say nothing of a steady load. But checks and sweeps
     // draw their verdicts from them.
-    let is_judged = matches!(header.question, Question::Check { .. } | Question::Sweep(_));
+    let is_judged = matches!(header.kind, RunKind::Check { .. } | RunKind::Sweep(_));
     for trial in trials {
         let scenario = &points[trial.point].scenario;
         let is_eventful = is_judged || scenario.has_timeline() || scenario.measure.step.is_some();

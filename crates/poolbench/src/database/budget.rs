@@ -1,11 +1,10 @@
 //! How many sessions a trial can have on a server.
 
-use poolbench_spec::{Entrant, Expiry, Fan, Point, Step};
+use poolbench_spec::{Entrant, Expiry, Fan, Point, PoolInfo, Role, Step, WATCHING_SESSIONS};
 
 use crate::environment;
 
-/// The connection that watches a trial, and afterwards sees that its sessions are gone.
-const OWN: u64 = 1;
+const OWN: u64 = WATCHING_SESSIONS as u64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
@@ -17,16 +16,11 @@ pub(crate) struct Budget {
 
 impl Budget {
     /// As many for closing sessions as `room` allows. The total is above it if too few fit.
-    pub fn of(point: &Point, room: u32) -> Self {
-        let pools = most_in_pools(point);
-        let wanted = if replaces_connections(point) { pools } else { 0 };
+    pub fn of(point: &Point, infos: &[PoolInfo], room: u32) -> Self {
+        let pools = most_in_pools(point, infos);
+        let wanted = if replaces_connections(point, infos) { pools } else { 0 };
         let closing = wanted.min(u64::from(room).saturating_sub(pools + OWN));
-        Self { pools, closing: closing.max(least_closing(point)) }
-    }
-
-    /// The most that the pools of this point may have together.
-    pub fn for_pools(point: &Point, room: u32) -> u32 {
-        u64::from(room).saturating_sub(OWN + least_closing(point)) as u32
+        Self { pools, closing: closing.max(point.cancelling_sessions().into()) }
     }
 
     pub fn for_instances(self) -> u64 {
@@ -38,12 +32,7 @@ impl Budget {
     }
 }
 
-/// An instance may need a session in order to end another.
-fn least_closing(point: &Point) -> u64 {
-    if point.scenario.cancels_requests() { point.scenario.load.instances.into() } else { 0 }
-}
-
-fn replaces_connections(point: &Point) -> bool {
+fn replaces_connections(point: &Point, infos: &[PoolInfo]) -> bool {
     let scenario = &point.scenario;
     let expires = |entrant: &Entrant| {
         let soon =
@@ -53,24 +42,28 @@ fn replaces_connections(point: &Point) -> bool {
     scenario.cancels_requests()
         || !scenario.faults.is_empty()
         || scenario.steps().any(|step| *step == Step::Discard)
-        || point.entrants.iter().any(|entrant| has_no_pool(entrant) || expires(entrant))
+        || point.entrants.iter().any(|entrant| has_no_pool(entrant, infos) || expires(entrant))
 }
 
-fn has_no_pool(entrant: &Entrant) -> bool {
-    entrant.pool.split('@').next() == Some("none")
+fn info<'a>(entrant: &Entrant, infos: &'a [PoolInfo]) -> Option<&'a PoolInfo> {
+    infos.iter().find(|info| info.name == entrant.pool)
 }
 
-fn most_in_pools(point: &Point) -> u64 {
+fn has_no_pool(entrant: &Entrant, infos: &[PoolInfo]) -> bool {
+    info(entrant, infos).is_some_and(|info| info.role() == Role::NoPool)
+}
+
+fn most_in_pools(point: &Point, infos: &[PoolInfo]) -> u64 {
     let scenario = &point.scenario;
     let load = &scenario.load;
     let of_entrant = |entrant: &Entrant| {
-        if has_no_pool(entrant) {
+        if has_no_pool(entrant, infos) {
             let widest = scenario.requests.iter().map(|request| width(&request.steps)).max();
             return u64::from(load.closed_clients().unwrap_or(load.backlog)) * widest.unwrap_or(1);
         }
-        // The largest shipped maximum is Tomcat's, but only deadpool's grows with the machine.
-        let shipped =
-            if entrant.pool == "tomcat" { 100 } else { (4 * environment::cores()).max(15) };
+        let declared = info(entrant, infos).and_then(|info| info.shipped_max_size);
+        // This covers c3p0's 15, and deadpool's default, which grows with the machine.
+        let shipped = declared.unwrap_or((4 * environment::cores()).max(15));
         u64::from(entrant.settings.max_size.unwrap_or(shipped)) * u64::from(load.instances)
     };
     let most = point.entrants.iter().map(of_entrant).max().unwrap_or(0);

@@ -12,7 +12,7 @@ use indicatif::HumanDuration;
 use poolbench_backends::cleanup;
 use poolbench_backends::preflight;
 use poolbench_runner::{Job, JobDatabase};
-use poolbench_spec::{DatabaseUrl, Point, ServerInfo, Target};
+use poolbench_spec::{DatabaseUrl, Point, PoolInfo, ServerInfo, Target};
 
 use self::budget::Budget;
 use crate::failure::Failure;
@@ -46,6 +46,7 @@ struct Setup {
 pub(crate) struct Databases {
     allow_writes: bool,
     max_connections: Option<u32>,
+    pools: Vec<PoolInfo>,
     servers: HashMap<DatabaseUrl, Server>,
     setups: Vec<Setup>,
     /// By the URL, and the set-up and requests as JSON.
@@ -53,9 +54,9 @@ pub(crate) struct Databases {
 }
 
 impl Databases {
-    pub fn new(allow_writes: bool, max_connections: Option<u32>) -> Self {
+    pub fn new(allow_writes: bool, max_connections: Option<u32>, pools: Vec<PoolInfo>) -> Self {
         let (servers, setups, targets) = Default::default();
-        Self { allow_writes, max_connections, servers, setups, targets }
+        Self { allow_writes, max_connections, pools, servers, setups, targets }
     }
 
     /// Connects, and changes nothing.
@@ -79,12 +80,12 @@ impl Databases {
 
     /// The most connections that the pools of a point like this may have together.
     pub fn room_for_pools(&mut self, point: &Point) -> Result<u32, Failure> {
-        Ok(Budget::for_pools(point, self.room(point)?))
+        Ok(point.room_for_pools(self.room(point)?))
     }
 
     fn budget(&mut self, point: &Point) -> Result<Budget, Failure> {
         let room = self.room(point)?;
-        let budget = Budget::of(point, room);
+        let budget = Budget::of(point, &self.pools, room);
         let (pools, total) = (budget.pools, budget.total());
         if total <= room.into() {
             return Ok(budget);

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use clap::Args;
 use poolbench_runner::Contestant;
-use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, Question, unknown_name};
+use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, RunKind, unknown_name};
 
 use crate::command_line::CommandLine;
 use crate::failure::{Ending, Failure};
@@ -50,8 +50,8 @@ impl CheckPools {
         let quick = std::mem::take(&mut session.overrides.quick);
         session.overrides.set.insert(0, Override::new("backend.kind", backend.to_string()));
         let bears_on_outcome = |name: &str| ["url", "set", "runner"].contains(&name);
-        session.question =
-            Question::Check { options: CommandLine::of_this_run().words(bears_on_outcome) };
+        session.kind =
+            RunKind::Check { options: CommandLine::of_this_run().words(bears_on_outcome) };
 
         let mut points = Vec::new();
         for check in choose(&self.checks, backend, quick)? {

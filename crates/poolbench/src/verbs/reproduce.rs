@@ -1,7 +1,7 @@
 use clap::Args;
 use poolbench_runner::Contestant;
 use poolbench_spec::{
-    BackendKind, Benchmark, Overrides, Point, Question, Reproduction, Source, unknown_name,
+    BackendKind, Benchmark, Overrides, Point, Reproduction, RunKind, Source, unknown_name,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,7 +64,7 @@ impl Reproduce {
         let prepared: Vec<_> = planned.into_iter().map(prepare).collect::<Result<_, Failure>>()?;
         let keys = session.overrides.set.iter().map(|set| set.key.clone());
         let changed = keys.filter(|key| key != "measure.rounds").collect();
-        session.question = Question::Reproduce(Reproduction { benchmarks, changed });
+        session.kind = RunKind::Reproduce(Reproduction { benchmarks, changed });
         let measured = prepared
             .iter()
             .try_for_each(|(jobs, at_once)| session.measure(jobs, *at_once).map(drop));

@@ -21,7 +21,7 @@ fn assert_passes_all(sandbox: &Sandbox, options: &str, backend: BackendKind) {
         cells.extend_from_slice(list(&summary["checks"]));
     }
     assert_eq!(cells.len(), Check::ALL.iter().filter(|check| check.runs_on(backend)).count());
-    cells.retain(|cell| cell["outcome"] != "pass");
+    cells.retain(|cell| cell["outcome"] != "pass" && cell["gap"] != "manager");
     assert_eq!(cells, [] as [Value; 0]);
 }
 
@@ -69,7 +69,7 @@ fn a_stack_that_resets_nothing_fails_the_checks_of_inheritance() {
     for check in checks.split(' ') {
         assert_eq!(cell(&summary, check, "deadpool-postgres")["outcome"], "fail", "{check}");
     }
-    assert_eq!(cell(&summary, "open-transaction", "deadpool")["outcome"], "pass");
+    assert_eq!(cell(&summary, "open-transaction", "deadpool")["gap"], "manager");
     assert_eq!(cell(&summary, "session-settings", "deadpool")["outcome"], "unsupported");
     let password = url::Url::parse(&url).unwrap().password().unwrap().to_owned();
     assert!(ran.stdout.contains("--url") && !ran.stdout.contains(&password));
@@ -83,13 +83,24 @@ fn a_cell_has_its_evidence_its_cause_and_a_command_that_shows_it_again() {
     let failed = cell(&result, "wrong-password", "bb8");
     assert_eq!(failed["outcome"], "fail");
     assert_eq!(cell(&result, "wrong-password", "sqlx")["outcome"], "pass");
-    assert_eq!(cell(&result, "dead-idle", "bb8")["evidence"], "it lacks keepalive");
-    for page in [&ran.stdout, &sandbox.read("out/report.html"), &sandbox.read("out/REPORT.md")] {
+    assert_eq!(
+        cell(&result, "dead-idle", "bb8")["evidence"],
+        "the pool has no `keepalive` setting"
+    );
+    for page in [&ran.shown(), &sandbox.read("out/report.html"), &sandbox.read("out/REPORT.md")] {
         assert!(page.contains("Timed out in bb8") && page.contains("error sink"), "{page}");
     }
     let command = failed["command"].as_str().unwrap().strip_prefix("poolbench ").unwrap();
     let again = sandbox.run(&format!("{command} --json")).exits(0).json();
     assert_eq!(list(&again["checks"]), std::slice::from_ref(failed));
+}
+
+#[test]
+fn poolbench_s_manager_earns_a_pool_no_pass() {
+    let ran = Sandbox::new().run("check open-transaction --pools sqlx").exits(0);
+    let shown = ran.shown();
+    assert!(shown.contains("on a simulated database, sqlx passed 0 and failed 0"), "{shown}");
+    assert!(shown.contains("untested for sqlx") && !shown.contains("bagpool"), "{shown}");
 }
 
 #[test]

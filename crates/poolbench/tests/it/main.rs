@@ -25,4 +25,5 @@ mod stacks;
 mod support;
 mod survival;
 mod sweep;
+mod verdicts;
 mod writes;

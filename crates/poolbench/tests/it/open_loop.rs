@@ -75,8 +75,10 @@ fn overload_fills_a_bounded_backlog_and_drops_the_rest() {
 fn a_rate_that_the_generator_cannot_make_is_invalid() {
     let scenario =
         "backend.kind = 'null'\nload.rate = 1e9\nmeasure = { duration = '200ms', cooldown = '0s' }";
-    let result = Sandbox::new().measure(scenario, "--pools bag,bag-blocking");
-    for row in list(&result["rows"]) {
+    let sandbox = Sandbox::new();
+    sandbox.write("test.toml", scenario);
+    let ran = sandbox.run("run test.toml --pools bag,bag-blocking --set measure.rounds=1 --json");
+    for row in list(&ran.exits(3).says("nothing was measured").json()["rows"]) {
         assert_eq!(row["status"], "invalid");
         assert!(row["reason"].as_str().unwrap().contains("generator fell behind"));
     }

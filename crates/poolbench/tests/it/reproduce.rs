@@ -69,7 +69,7 @@ fn without_java_or_a_database_the_rest_runs_and_each_missing_claim_has_its_comma
 #[test]
 fn claims_that_lack_one_of_their_pools_are_not_run() {
     let ran = Sandbox::new().run("reproduce no-pool --pools none --quick");
-    assert!(ran.exits(0).stdout.contains("5 not run"));
+    assert!(ran.exits(3).says("no claim could be tested").shown().contains("5 not run"));
 }
 
 #[test]

@@ -105,7 +105,9 @@ impl Observed {
     #[track_caller]
     fn keeps_its_promise(&mut self, line: &str, least: usize) -> usize {
         let (ran, announced, most) = self.watch(self.start(line));
-        assert!(most >= least && !ran.stderr.contains("error:"), "saw {most}: {}", ran.stderr);
+        // So short a sweep may well find no peak.
+        let errors = ran.stderr.replace("error: no size can be recommended", "");
+        assert!(most >= least && !errors.contains("error:"), "saw {most}: {}", ran.stderr);
         announced
     }
 

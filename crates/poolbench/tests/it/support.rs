@@ -107,6 +107,11 @@ impl Ran {
         self
     }
 
+    /// Standard output on one line, however it was wrapped.
+    pub fn shown(&self) -> String {
+        self.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::real_database::Scratch;
-use crate::support::{Sandbox, list, number, server};
+use crate::support::{Ran, Sandbox, list, number, server};
 
 /// Two cores and as long on the network: four connections reach the peak of 50 a second.
 const SLOW: &str = r#"
@@ -17,11 +17,21 @@ const SLOW: &str = r#"
 const BRIEF: &str =
     "--set measure.rounds=1 --set measure.duration=400ms --set measure.warmup=100ms";
 
+/// A sweep succeeds exactly if it recommends a size.
+#[track_caller]
+fn summary_of(ran: Ran) -> Value {
+    let summary = ran.json();
+    match summary["sizing"][0]["recommended"] {
+        Value::Null => ran.exits(3).says("no size can be recommended"),
+        _ => ran.exits(0),
+    };
+    summary
+}
+
 fn sweep(scenario: &str, options: &str) -> (Sandbox, Value) {
     let sandbox = Sandbox::new();
     sandbox.write("test.toml", scenario);
-    let summary =
-        sandbox.run(&format!("sweep test.toml --out out --json {options}")).exits(0).json();
+    let summary = summary_of(sandbox.run(&format!("sweep test.toml --out out --json {options}")));
     (sandbox, summary)
 }
 
@@ -59,6 +69,20 @@ fn sizes_past_the_servers_limit_are_left_out_and_a_rising_curve_gets_no_answer()
     assert_eq!(sizes(&sizing["curve"]).last(), Some(&3));
     assert!(sizes(&sizing["left_out"]).contains(&9) && sizes(&sizing["left_out"]).contains(&128));
     assert!(sandbox.read("out/REPORT.md").contains("still rising"));
+}
+
+#[test]
+fn a_rule_above_the_sizes_or_the_connections_allowed_is_not_measured() {
+    for (options, why) in [
+        ("--sizes 1,2", "the largest of `--sizes` is 2"),
+        (
+            "--max-connections 2",
+            "it needs 4 connections, and `--max-connections` leaves room for 2",
+        ),
+    ] {
+        let (_sandbox, summary) = sweep(SLOW, options);
+        assert_eq!(summary["sizing"][0]["rules"][0]["not_measured"], why);
+    }
 }
 
 #[test]
@@ -128,10 +152,8 @@ fn a_role_with_few_rights_sweeps_a_real_fleet_and_sees_its_locks() {
     let tpcb = sandbox.run("new postgres-tpcb").stdout;
     sandbox.write("kept.toml", tpcb.replace("{scratch}.", "poolbench."));
     let one_branch = "--set 'request.0.vars.branch.uniform=[1, 1]'";
-    let summary = sandbox
-        .run(&format!("sweep kept.toml --allow-writes {options} {one_branch}"))
-        .exits(0)
-        .json();
+    let summary =
+        summary_of(sandbox.run(&format!("sweep kept.toml --allow-writes {options} {one_branch}")));
     let sizing = &summary["sizing"][0];
     assert!(sizes(&sizing["left_out"]).contains(&50), "{sizing}");
     let row =
@@ -157,7 +179,7 @@ fn a_role_with_few_rights_sweeps_a_real_fleet_and_sees_its_locks() {
 #[ignore = "needs MariaDB"]
 fn a_url_alone_sweeps_look_ups_on_its_kind_of_database() {
     let line = format!("sweep --url '{}' --sizes 1,2 --json {BRIEF}", server("MYSQL"));
-    let sizing = &Sandbox::new().run(&line).exits(0).json()["sizing"][0];
+    let sizing = &summary_of(Sandbox::new().run(&line))["sizing"][0];
     assert_eq!(
         (&sizing["scenario"], &sizing["rules"][0]["basis"]),
         (&json!("mysql-select"), &json!("needs --cores"))

@@ -14,6 +14,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.channels.Channels;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -53,17 +54,20 @@ public final class Main {
   }
 
   private static Map<String, Object> describe(Contestant pool) {
-    return Map.of(
-        "name", pool.name(),
-        "description", pool.description(),
-        "style", "threads",
-        "role", "rival",
-        "version", version(pool.artifact()),
-        "source", "Maven Central",
-        "backends", List.of("null", "postgres"),
-        "default_on", List.of("null", "postgres"),
-        "setting_gaps", new TreeMap<>(pool.settingGaps()),
-        "native", new TreeMap<>(pool.nativeSettings()));
+    Map<String, Object> keys = new LinkedHashMap<>();
+    keys.put("name", pool.name());
+    keys.put("description", pool.description());
+    keys.put("style", "threads");
+    keys.put("role", "rival");
+    keys.put("family", pool.name());
+    keys.put("version", version(pool.artifact()));
+    keys.put("source", "Maven Central");
+    keys.put("backends", List.of("null", "postgres"));
+    keys.put("default_on", List.of("null", "postgres"));
+    keys.put("native", new TreeMap<>(pool.nativeSettings()));
+    keys.put("setting_gaps", new TreeMap<>(pool.settingGaps()));
+    pool.shippedMaxSize().ifPresent(size -> keys.put("shipped_max_size", size));
+    return keys;
   }
 
   /** From the name of the jar on the class path: not all of them have it in their manifest. */

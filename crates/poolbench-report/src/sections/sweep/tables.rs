@@ -42,7 +42,9 @@ pub(super) fn rules(sizing: &Sizing) -> Option<Block> {
             RuleVerdict::Borderline => ("borderline", Tone::Doubtful),
             RuleVerdict::TooSmall => ("too small", Tone::Bad),
             RuleVerdict::TooLarge => ("too large", Tone::Bad),
-            RuleVerdict::Unknown if rule.not_measured.is_some() => ("not measured", Tone::Muted),
+            RuleVerdict::Unknown if rule.size.is_some() && rule.share_of_peak.is_none() => {
+                ("not measured", Tone::Muted)
+            }
             RuleVerdict::Unknown => ("not judged", Tone::Muted),
         };
         vec![

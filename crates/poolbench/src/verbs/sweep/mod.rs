@@ -8,7 +8,7 @@ use clap::{Args, value_parser};
 use poolbench_report::words::listed;
 use poolbench_runner::Contestant;
 use poolbench_spec::{
-    BackendKind, Goal, MAX_INSTANCES, MAX_POOL_SIZE, MAX_RATE, Override, Point, PoolInfo, Question,
+    BackendKind, Goal, MAX_INSTANCES, MAX_POOL_SIZE, MAX_RATE, Override, Point, PoolInfo, RunKind,
     Source, Span, Step, Sweep,
 };
 
@@ -96,7 +96,7 @@ impl SweepSizes {
             goal: self.rate.zip(self.p99).map(|(rate, p99)| Goal { rate, p99 }),
             instances: self.instances,
             launched: !self.options.launcher.is_empty(),
-            max_connections: None,
+            max_connections: self.options.max_connections,
         };
         let mut session = Session::new(self.options, contestants)?;
         let name = match (self.scenario, session.overrides.url()) {
@@ -170,7 +170,7 @@ fn size(
         time: Some(*time),
     });
     session.announce(&Vec::from_iter(batches))?;
-    session.question = Question::Sweep(sweep.clone());
+    session.kind = RunKind::Sweep(sweep.clone());
     searches.iter().try_for_each(|search| search.run(session))
 }
 
@@ -216,7 +216,7 @@ fn map(session: &mut Session, bases: &[Point]) -> Result<(), Failure> {
     if backend.cpu.is_zero() {
         return Err(Failure::usage("--map varies the cores, so backend.cpu must not be zero"));
     }
-    session.question = Question::Map { backend: backend.into() };
+    session.kind = RunKind::Map { backend: backend.into() };
     // It has no trials: the map is derived from the header.
     session.result().map(drop)
 }

@@ -30,7 +30,7 @@ pub(super) fn steady(scenario: &mut Scenario) -> Vec<&'static str> {
         ("limits", scenario.limits != Limits::default()),
     ];
     let load = &mut scenario.load;
-    // Clients that think are many because they think.
+    // A scenario with think time needs many clients; without it, far fewer fill the pool.
     load.clients = load.clients.filter(|_| !thinks);
     (load.rate, load.deadline, load.think) = (None, None, Delay::ZERO);
     (load.phases, load.bursts) = Default::default();
@@ -43,7 +43,7 @@ pub(super) fn steady(scenario: &mut Scenario) -> Vec<&'static str> {
 }
 
 /// One client on one connection.
-pub(super) fn alone(base: &Point) -> Point {
+pub(super) fn single_client(base: &Point) -> Point {
     let mut point = sized(base, 1);
     let scenario = &mut point.scenario;
     (scenario.load.clients, scenario.load.instances, scenario.measure.rounds) = (Some(1), 1, 1);
@@ -68,13 +68,13 @@ pub(super) fn sized(base: &Point, size: u32) -> Point {
 pub(super) struct Points<'a> {
     pub base: &'a Point,
     pub instances: u32,
-    pub alone: SingleClientBaseline,
+    pub baseline: SingleClientBaseline,
 }
 
 impl Points<'_> {
     /// All with the same clients, so that their latencies can be compared.
     pub fn saturated(&self, sizes: impl IntoIterator<Item = u32> + Clone) -> Vec<Point> {
-        let SingleClientBaseline { request_ns, holding_ns } = self.alone;
+        let SingleClientBaseline { request_ns, holding_ns } = self.baseline;
         let largest = f64::from(sizes.clone().into_iter().max().unwrap_or(1) * self.instances);
         // A client that spends part of its request without a connection fills only part of one.
         let filling = largest * (request_ns / holding_ns).max(1.0) * SPARE_CLIENTS;
@@ -121,7 +121,8 @@ impl Points<'_> {
         let mut point = sized(self.base, size * self.instances / self.base.scenario.load.instances);
         let scenario = &mut point.scenario;
         if scenario.measure.duration.is_none() {
-            let requests = Duration::from_nanos(self.alone.request_ns as u64) * REQUESTS_IN_WINDOW;
+            let requests =
+                Duration::from_nanos(self.baseline.request_ns as u64) * REQUESTS_IN_WINDOW;
             let window = scenario.duration().max(requests).max(window).min(LONGEST_WINDOW);
             scenario.measure.duration = Some(Span::millis(window.as_millis() as u64));
             let warmup = Span::millis((requests / 10).as_millis() as u64);

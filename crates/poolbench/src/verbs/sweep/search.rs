@@ -19,7 +19,7 @@ const MOST_CHOSEN: u32 = 2_048;
 /// A sample costs the server about a millisecond.
 const WATCH_EVERY: Duration = Duration::from_millis(100);
 /// One connection must be seen often to learn its blocking coefficient.
-const WATCH_ALONE_EVERY: Duration = Duration::from_millis(5);
+const WATCH_SINGLE_CLIENT_EVERY: Duration = Duration::from_millis(5);
 /// If the user leaves both sizes and rounds open, a short list of sizes gets more rounds.
 const TRIALS_TO_SPEND: u32 = 64;
 const MOST_ROUNDS: u32 = 10;
@@ -62,7 +62,8 @@ impl<'a> Search<'a> {
             )));
         }
         let given: Sizes = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
-        let most = given.last().copied().unwrap_or(room.min((MOST_CHOSEN / instances).max(1)));
+        let largest = sweep.sizes.iter().copied().max();
+        let most = room.min(largest.unwrap_or((MOST_CHOSEN / instances).max(1)));
         let may_add_rounds = !rounds_given && sweep.sizes.is_empty();
         Ok(Self { sweep, base, ladder: Ladder { instances, most }, given, may_add_rounds })
     }
@@ -87,20 +88,21 @@ impl<'a> Search<'a> {
 
     /// Stops early if no request succeeds; the report then says why.
     pub fn run(&self, session: &mut Session) -> Result<(), Failure> {
-        measure(session, vec![points::alone(&self.base)], WATCH_ALONE_EVERY)?;
-        let alone = self.learn(session, |rows| rows.baseline())?.into_iter();
-        let Some(alone) = alone.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
+        measure(session, vec![points::single_client(&self.base)], WATCH_SINGLE_CLIENT_EVERY)?;
+        let baseline = self.learn(session, |rows| rows.baseline())?.into_iter();
+        let Some(baseline) =
+            baseline.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
         else {
             return Ok(());
         };
-        let points = Points { base: &self.base, instances: self.ladder.instances, alone };
+        let points = Points { base: &self.base, instances: self.ladder.instances, baseline };
         let scouted = self.scout(session, &points)?;
         if scouted.is_empty() {
             return Ok(());
         }
         let named = self.learn(session, |rows| Some(rows.rules()))?;
         let named = named.iter().flatten().filter_map(|rule| rule.size);
-        let (saturated, at_rate) = self.choose(&scouted, named, alone);
+        let (saturated, at_rate) = self.choose(&scouted, named, baseline);
 
         console::note(format_args!("Measuring sizes {}.", listed(&saturated)));
         let mut all = points.saturated(saturated);
@@ -137,7 +139,7 @@ impl<'a> Search<'a> {
         &self,
         scouted: &[Curve],
         named: impl Iterator<Item = u32>,
-        alone: SingleClientBaseline,
+        baseline: SingleClientBaseline,
     ) -> (Sizes, Sizes) {
         let mut sizes: Sizes = named.filter(|&size| size <= self.ladder.most).collect();
         if !self.given.is_empty() {
@@ -151,7 +153,7 @@ impl<'a> Search<'a> {
             scouted.iter().for_each(|curve| self.ladder.refine(&mut sizes, curve));
             return (sizes, Sizes::new());
         };
-        let at_rate = self.ladder.for_goal(goal.rate * alone.holding_ns / 1e9, largest);
+        let at_rate = self.ladder.for_goal(goal.rate * baseline.holding_ns / 1e9, largest);
         (&sizes | &at_rate, at_rate)
     }
 

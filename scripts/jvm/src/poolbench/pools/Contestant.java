@@ -3,6 +3,7 @@ package poolbench.pools;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 
 /** One pool library. */
 public interface Contestant {
@@ -31,6 +32,11 @@ public interface Contestant {
    * values, and "adapter" if this class does not set it.
    */
   Map<String, String> settingGaps();
+
+  /** Its size when none is given, if that is above the 15 that poolbench allows for. */
+  default OptionalInt shippedMaxSize() {
+    return OptionalInt.empty();
+  }
 
   /** Builds a pool of connections to {@code url}, and takes each setting that it applies. */
   Pool build(String url, Settings settings) throws SQLException;

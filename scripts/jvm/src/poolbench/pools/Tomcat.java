@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 import org.apache.tomcat.jdbc.pool.DataSource;
 import org.apache.tomcat.jdbc.pool.PoolExhaustedException;
@@ -39,6 +40,11 @@ final class Tomcat implements Contestant {
   @Override
   public Map<String, String> settingGaps() {
     return Map.of("keepalive", "adapter");
+  }
+
+  @Override
+  public OptionalInt shippedMaxSize() {
+    return OptionalInt.of(PoolProperties.DEFAULT_MAX_ACTIVE);
   }
 
   @Override
