@@ -210,7 +210,12 @@ fn refuse_newer(json: &str) -> Result<(), ResultError> {
     struct Version {
         format: u32,
     }
-    match serde_json::from_str::<Version>(json)?.format {
+    let version = serde_json::from_str::<Version>(json).map_err(|error| {
+        // serde calls a number that ends too soon invalid, and does not blame the end of the file.
+        let ends_in_number = json.starts_with('{') && json.ends_with(['.', '-', '+', 'e', 'E']);
+        if ends_in_number { ResultError::Truncated(error) } else { error.into() }
+    });
+    match version?.format {
         format if format > FORMAT => Err(ResultError::Newer(format)),
         _ => Ok(()),
     }

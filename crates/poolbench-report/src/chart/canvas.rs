@@ -34,11 +34,11 @@ impl Font {
     /// A little more than `text` will take.
     pub fn width(self, text: &str) -> f64 {
         let ems = text.chars().map(|letter| match letter {
-            'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | ';' | '/' | '\'' => 0.3,
-            'f' | 't' | 'r' | '-' | '(' | ')' => 0.39,
+            'i' | 'j' | 'l' | 'f' | 't' | 'I' | ' ' | '.' | ',' | ':' | ';' | '/' | '\'' => 0.29,
+            'r' | '-' | '(' | ')' => 0.35,
             'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2000}'.. => 1.0,
             'A'..='Z' | '&' => 0.76,
-            _ => 0.62,
+            _ => 0.58,
         });
         ems.sum::<f64>() * self.size * if self.is_bold { 1.1 } else { 1.0 }
     }

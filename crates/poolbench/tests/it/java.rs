@@ -64,9 +64,12 @@ fn what_the_runner_cannot_do_is_unsupported_and_not_ignored() {
         ("request = [{ steps = [{ discard = true }] }]", "discard"),
         ("request = [{ steps = [{ query = 'SELECT 1', variants = 2 }] }]", "variants"),
     ] {
-        let scenario = format!("pools = ['hikari']\nbackend.kind = 'null'\n{scenario}");
-        let result = Sandbox::new().measure(&scenario, &runner());
-        let hikari = row(&result, "hikari");
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("test.toml", format!("pools = ['hikari']\nbackend.kind = 'null'\n{scenario}"));
+        let ran = sandbox.run(&format!("run test.toml --json {}", runner()));
+        let summary = ran.exits(3).says("the Java runner does not support").json();
+        let hikari = row(&summary, "hikari");
         assert_eq!(hikari["status"], "unsupported");
         assert!(hikari["reason"].as_str().unwrap().contains(named), "{hikari}");
     }

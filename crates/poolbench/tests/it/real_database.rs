@@ -170,7 +170,7 @@ fn running_out_of_file_descriptors_is_not_the_pools_fault() {
         format!("--pools deadpool --json {BRIEF} --set pool.max_size=40 --set load.clients=40");
     let line =
         format!("-c \"ulimit -n 32; '{poolbench}' run postgres-select --url '{url}' {options}\"");
-    let summary = sandbox.run(&line).exits(0).json();
+    let summary = sandbox.run(&line).exits(3).json();
     assert_eq!(row(&summary, "deadpool")["status"], "invalid");
     assert!(row(&summary, "deadpool")["reason"].to_string().contains("ulimit -n"));
 }
