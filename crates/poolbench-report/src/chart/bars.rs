@@ -11,8 +11,6 @@ const PITCH: f64 = 23.0;
 const HALF_THICKNESS: f64 = 8.0;
 /// The most of the chart's width that names may take.
 const NAMES_SHARE: f64 = 0.36;
-/// Names end at the bars, so in a font that is wider than expected they would lose their start.
-const WIDE_FONT: f64 = 1.06;
 
 #[derive(Clone, Debug)]
 pub struct Bars {
@@ -106,8 +104,7 @@ impl Drawing for Bars {
         let names =
             Font::LABEL.widest(bars().map(|bar| &bar.label)).min(canvas.right() * NAMES_SHARE);
         let figures = Font::LABEL.widest(bars().map(|bar| self.unit.format(bar.length())));
-        let (left, right) =
-            (Canvas::MARGIN + names * WIDE_FONT + 8.0, canvas.right() - figures - 8.0);
+        let (left, right) = (Canvas::MARGIN + names + 8.0, canvas.right() - figures - 8.0);
         let axis = Axis::linear("", self.unit);
 
         let legend = self.legend.iter().map(|(name, colour)| (name.as_str(), Ink::from(*colour)));

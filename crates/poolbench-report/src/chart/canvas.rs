@@ -31,14 +31,14 @@ impl Font {
     pub const LABEL: Self = Self { size: 12.5, is_bold: false, colour: Colour::TEXT };
     pub const TICK: Self = Self { size: 11.5, is_bold: false, colour: Colour::MUTED };
 
-    /// A little more than `text` will take.
+    /// A little more than `text` will take, even in DejaVu Sans, the widest usual fallback.
     pub fn width(self, text: &str) -> f64 {
         let ems = text.chars().map(|letter| match letter {
-            'i' | 'j' | 'l' | 'f' | 't' | 'I' | ' ' | '.' | ',' | ':' | ';' | '/' | '\'' => 0.29,
-            'r' | '-' | '(' | ')' => 0.35,
+            'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | ';' | '/' | '\'' => 0.3,
+            'f' | 't' | 'r' | '-' | '(' | ')' => 0.39,
             'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2000}'.. => 1.0,
             'A'..='Z' | '&' => 0.76,
-            _ => 0.58,
+            _ => 0.62,
         });
         ems.sum::<f64>() * self.size * if self.is_bold { 1.1 } else { 1.0 }
     }

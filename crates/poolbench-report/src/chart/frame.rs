@@ -48,7 +48,7 @@ pub(super) fn x_grid(canvas: &mut Canvas, rect: Rect, scale: &Scale) {
     for (value, label) in scale.ticks(most.max(2) + 1) {
         let (x, half) = (across(rect, scale, value), Font::TICK.width(&label) / 2.0);
         // A label may reach only a little way into the gap between two panels.
-        let centre = x.max(rect.left + half - 6.0).min(canvas.right().min(rect.right + 6.0) - half);
+        let centre = x.max(rect.left + half - 3.0).min(canvas.right().min(rect.right + 6.0) - half);
         if centre - half >= taken_until {
             canvas.line(&[(x, rect.top), (x, rect.bottom + 3.0)], Colour::GRID, 1.0);
             canvas.text(&label, (centre, rect.bottom + 12.0), Align::Centre, Font::TICK);

@@ -70,7 +70,10 @@ fn lead(at: PointView, leader: &Row) -> String {
         None => format!("`{pool}` kept up, with {figure}."),
         Some(next) if tied.is_empty() => {
             let among = if is_among_fair { " of the fair pools" } else { "" };
-            format!("`{pool}` was the fastest{among}, with {figure}{}.", lead_over(next))
+            format!(
+                "`{pool}` was the fastest{among}, with {figure}{}.",
+                lead_over(next, is_among_fair)
+            )
         }
         Some(_) if tied.iter().any(is_unjudged) => {
             format!("`{pool}` led with {figure}, but one round cannot tell that from chance.")
@@ -93,12 +96,13 @@ fn figure(row: &Row, metric: Metric) -> String {
     }
 }
 
-fn lead_over(next: &Placing) -> String {
+fn lead_over(next: &Placing, is_among_fair: bool) -> String {
     let Ratio { metric, ratio, .. } = next.against_leader;
+    let among = if is_among_fair { " of them" } else { "" };
     let ratio = ratio.map(Estimate::inverse).filter(|ratio| ratio.value.is_finite());
     ratio.map_or(String::new(), |ratio| {
         format!(
-            ": {} the {} of `{}`, the next best",
+            ": {} the {} of `{}`, the next best{among}",
             words::ratio(ratio),
             metric_name(metric),
             next.pool

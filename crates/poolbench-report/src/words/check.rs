@@ -36,7 +36,7 @@ fn seen(evidence: &Evidence) -> String {
              the pool's deployed stack with `--url`"
                 .into()
         }
-        Evidence::Untested(ref why) => format!("the trial could not show it: {}", untested(why)),
+        Evidence::Untested(ref why) => untested(why),
         Evidence::Hung(ref reason) => format!("it hung: {reason}"),
         Evidence::Crashed(ref reason) => format!("it crashed: {reason}"),
         Evidence::PeakOpen { peak, connects, max_size } => format!(
@@ -113,13 +113,15 @@ fn seen(evidence: &Evidence) -> String {
 
 fn untested(why: &Untested) -> String {
     match why {
-        Untested::TrialFailed(reason) => given_reason(Some(reason)).into(),
+        Untested::TrialFailed(reason) => {
+            format!("the trial is invalid ({})", given_reason(Some(reason)))
+        }
         Untested::FigureMissing => "a figure that the check needs was not measured".into(),
         Untested::NobodyGaveUp => "no caller gave up".into(),
         Untested::NothingLent => "nothing was lent".into(),
         Untested::RequestNeverSucceeded => "a kind of request never succeeded".into(),
         Untested::FewRetired { retired, max_size } => {
-            format!("the pool replaced only {retired} of {max_size} connections")
+            format!("the pool replaced {retired} of {max_size} connections, too few to tell")
         }
         Untested::NeverGrew => "the pool never grew".into(),
     }

@@ -65,7 +65,7 @@ fn no_label_is_clipped_overlapped_or_unreadable() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_inspection_finds_a_spoilt_page() {
+fn the_inspection_finds_a_bad_page() {
     let page = "<p style='width: 2000px'>Too wide</p><img src='other.png'>
         <svg width='99' height='99'>
             <rect width='99' height='99' fill='white'/>

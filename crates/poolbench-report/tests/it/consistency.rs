@@ -240,9 +240,9 @@ proptest! {
         for line in &rows.lines {
             let is_broken = report.summary().broken_limits.iter().any(|it| it.id.pool == line["Pool"]);
             let missed_deadlines = line.get("Served in time").is_some_and(|it| !it.is_empty() && number(it) < 99.0);
-            let is_spoilt = has_crashed(line) || rows.is_starved(line) || missed_deadlines;
-            if is_spoilt || number(&line["p99"]) != LIMIT_NS {
-                prop_assert_eq!(is_broken, is_spoilt || number(&line["p99"]) > LIMIT_NS, "{:?}", line);
+            let is_void = has_crashed(line) || rows.is_starved(line) || missed_deadlines;
+            if is_void || number(&line["p99"]) != LIMIT_NS {
+                prop_assert_eq!(is_broken, is_void || number(&line["p99"]) > LIMIT_NS, "{:?}", line);
             }
         }
     }
@@ -259,7 +259,7 @@ proptest! {
                 let place = names.iter().position(|&name| name == word.trim_end_matches([',', '.', ';', ':']));
                 place.map_or(word.into(), |place| word.replace(names[place], &format!("pool{place}")))
             });
-            // The columns' widths decide where a title wraps, so their order may differ.
+            // A name's length moves the tables' line breaks, so those are compared cell by cell.
             let mut words: Vec<String> = words.collect();
             let answer = words.split_off(words.iter().position(|word| word == "answer").unwrap());
             let marks = table_with(&report(&result).document(), "Per second").into_iter().map(|mut line| {
