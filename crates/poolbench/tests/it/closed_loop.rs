@@ -219,6 +219,10 @@ fn a_request_that_never_ends_shows_in_its_own_kinds_latency() {
         measure = { duration = "200ms", cooldown = "0s" }
         request = [{ name = "quick", until = "0s" }, { name = "endless", from = "0s", steps = [{ hold = "1h" }] }]
     "#;
-    let result = Sandbox::new().measure(scenario, "--pools bag");
+    let sandbox = Sandbox::new();
+    sandbox.write("test.toml", scenario);
+    // Its exit status depends on whether the last quick request ends inside the window.
+    sandbox.run("run test.toml --pools bag --set measure.rounds=1 --out out").says("Saved in");
+    let result = sandbox.result("out");
     assert!(number(&measurement(&result, "bag")["by_request"][1]["latency"]["max_ns"]) > 200e6);
 }
