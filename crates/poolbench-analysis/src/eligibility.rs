@@ -13,7 +13,7 @@ pub enum Eligibility {
     Full,
     /// By throughput it comes after the fair pools. By latency it is not ranked.
     Starved,
-    /// It failed requests or had a growing backlog, so its latency is not ranked.
+    /// It failed requests or had a growing backlog, or its figure was cut off, so its latency is not ranked.
     FellBehind,
     /// It is not ok, its requests did not do their work, or it lacks the figure.
     Unranked,
@@ -26,7 +26,9 @@ impl Row {
             Eligibility::Reference
         } else if !self.did_work() || self.figure(metric).is_none() {
             Eligibility::Unranked
-        } else if !metric.more_is_better() && (self.backlog_growing || self.fails_often()) {
+        } else if !metric.more_is_better()
+            && (self.backlog_growing || self.fails_often() || self.is_lower_bound(metric))
+        {
             Eligibility::FellBehind
         } else if self.starved {
             Eligibility::Starved

@@ -17,6 +17,8 @@ pub struct BrokenLimit {
     pub measured: Option<f64>,
     /// Whether the figure is within the limit only because it leaves out starved clients.
     pub starved: bool,
+    /// Whether `measured` is only a lower bound, which passes no limit.
+    pub cut_off: bool,
 }
 
 impl BrokenLimit {
@@ -49,13 +51,15 @@ impl BrokenLimit {
             if metric.more_is_better() { measured >= allowed } else { measured <= allowed }
         });
         let starved = is_within && row.starved && metric.quantity() == Quantity::Time;
-        (!is_within || starved).then(|| Self {
+        let cut_off = row.is_lower_bound(metric);
+        (!is_within || starved || cut_off).then(|| Self {
             id: row.id.clone(),
             limit,
             metric,
             allowed,
             measured,
             starved,
+            cut_off,
         })
     }
 }

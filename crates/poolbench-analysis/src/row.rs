@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use poolbench_spec::{
-    Counts, Failure, Measurement, Metric, Params, Point, PoolInfo, Quantity, Role, RunResult,
-    SettingGap, Status, Style, Trial,
+    Counts, CutOff, Failure, Measurement, Metric, Params, Point, PoolInfo, Quantity, Role,
+    RunResult, SettingGap, Status, Style, Timing, Trial,
 };
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::cut_off;
 use crate::events::Events;
 use crate::figure::{ByRound, Figure};
 use crate::starvation::starves_clients;
+use crate::steadiness::is_still_changing;
 use crate::times::Statistic;
 use crate::totals::{Totals, seconds};
 use crate::{Estimate, Percentiles, Recovery, Times, Trouble};
@@ -62,6 +64,14 @@ pub struct Row {
     pub latency_ns: Option<Percentiles>,
     pub success_latency_ns: Option<Percentiles>,
     pub starved: bool,
+    /// Whether any request was cut off, so that at least the maximum is only a lower bound.
+    pub latency_is_lower_bound: bool,
+    /// Whether most of its windows still showed a trend, or first uses of a statement.
+    pub still_changing: bool,
+    /// Of its last trial.
+    pub timing: Timing,
+    #[serde(skip)]
+    pub cut_off: CutOff,
     #[serde(flatten, serialize_with = "counts_or_nulls")]
     pub counts: Option<Counts>,
     pub connections_opened: Option<u64>,
@@ -158,7 +168,16 @@ impl Row {
         let blocks = info.is_some_and(|info| info.style == Style::Threads);
         let cores_of_threads = blocks.then_some(result.header.environment.cores);
         let proxied = trials.iter().find_map(|trial| trial.proxied_round_trips_per_request);
+        let mut cut_off = CutOff::default();
+        trials.iter().for_each(|trial| cut_off.merge(&cut_off::of_trial(&point.scenario, trial)));
+        let settings = &point.entrant(&worst.pool)?.settings;
+        let changing =
+            totals.0.iter().filter(|it| is_still_changing(&point.scenario, settings, it));
         Some(Self {
+            latency_is_lower_bound: cut_off.requests > 0,
+            still_changing: 2 * changing.count() > totals.0.len(),
+            timing: trials.last()?.timing.unwrap_or(Timing::of(&point.scenario)),
+            cut_off,
             id: RowId {
                 scenario: point.name.clone(),
                 pool: worst.pool.clone(),
@@ -224,6 +243,31 @@ impl Row {
         let is_time = metric.quantity() == Quantity::Time;
         let estimate = if is_time { figure.log_estimate() } else { figure.estimate() };
         Some(estimate.unwrap_or(Estimate::bare(figure.value)))
+    }
+
+    /// Whether the true figure is higher, by an unknown amount.
+    pub fn is_lower_bound(&self, metric: Metric) -> bool {
+        let reaches =
+            |times: &Times, quantile| cut_off::reaches(self.cut_off, &times.merged, quantile);
+        match metric {
+            Metric::AcquireP50 => reaches(&self.acquire, 0.5),
+            Metric::AcquireP99 | Metric::AcquireMean => reaches(&self.acquire, 0.99),
+            Metric::AcquireP999 => reaches(&self.acquire, 0.999),
+            Metric::AcquireMax => reaches(&self.acquire, 1.0),
+            Metric::LatencyP50 => reaches(&self.latency, 0.5),
+            Metric::LatencyP99 | Metric::LatencyMean => reaches(&self.latency, 0.99),
+            Metric::LatencyP999 => reaches(&self.latency, 0.999),
+            Metric::LatencyMax => reaches(&self.latency, 1.0),
+            Metric::PerSecond
+            | Metric::Timeouts
+            | Metric::Errors
+            | Metric::Dropped
+            | Metric::HeldMean
+            | Metric::TimeToServeAll
+            | Metric::OpenWhenServed
+            | Metric::OpenAtEnd
+            | Metric::ServesAgain => false,
+        }
     }
 
     pub(crate) fn figure(&self, metric: Metric) -> Option<Figure> {
@@ -298,7 +342,7 @@ fn each(rounds: &[Round], figure: impl Fn(&Round) -> Option<f64>) -> ByRound {
 fn rounds(point: &Point, trials: &[&Trial]) -> Vec<Round> {
     let round = |(round, trial): (u32, &Measurement)| Round {
         round,
-        per_second: Some(trial.counts.completed as f64 / seconds(trial))
+        per_second: Some(trial.work.unwrap_or(trial.counts.completed as f64) / seconds(trial))
             .filter(|it| it.is_finite()),
         acquire_ns: Percentiles::of(&trial.acquire),
         latency_ns: Percentiles::of(&trial.latency),

@@ -1,10 +1,11 @@
 //! The settings in which the pools of one point differed.
 
 use indexmap::{IndexMap, IndexSet};
-use poolbench_spec::{Prepare, Scenario, Span};
+use poolbench_spec::{Scenario, Span};
 use serde::Serialize;
 
 use crate::Row;
+use crate::steadiness::cached_statements;
 
 /// It only says where the other settings came from.
 const BASELINE: &str = "settings";
@@ -69,8 +70,7 @@ fn can_matter(setting: &str, values: &[SettingValue], scenario: &Scenario) -> bo
             values.any(|value| value.parse().is_ok_and(|span: Span| span.0 <= scenario.load_time()))
         }
         "statement_cache" => {
-            let cached = scenario.queries().filter(|query| query.prepare == Prepare::Cached);
-            let statements: u64 = cached.map(|query| u64::from(query.variants)).sum();
+            let statements = cached_statements(scenario);
             values.any(|value| value.parse().is_ok_and(|room: u64| room < statements))
         }
         _ => true,

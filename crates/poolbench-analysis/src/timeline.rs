@@ -33,7 +33,7 @@ impl RowTimeline {
         let measured = row.trials.iter().map(|&trial| &result.trials[trial].answer.measurement);
         let mut rounds: Vec<&Series> =
             measured.filter_map(|measured| measured.as_ref()?.series.as_ref()).collect();
-        let step = rounds.first()?.step;
+        let step = rounds.last()?.step;
         rounds.retain(|series| series.step == step && !step.0.is_zero());
         let steps = rounds.iter().map(|series| series.completed.len()).max()?;
         let joined = steps.div_ceil(most_moments).max(1);

@@ -1,6 +1,6 @@
 //! What went wrong in a row or a run, with the figures that show it.
 
-use poolbench_spec::{Counts, Failure, Request, Scenario, Stage, Status, Step};
+use poolbench_spec::{Counts, Failure, Metric, Request, Scenario, Stage, Status, Step};
 
 use crate::{RequestRow, Row};
 
@@ -42,6 +42,11 @@ pub enum Trouble {
     Starved {
         longest_wait_ns: u64,
     },
+    /// The p99 is only a lower bound.
+    CutOff {
+        requests: u64,
+    },
+    StillChanging,
     RequestsNotMade {
         share_made: f64,
     },
@@ -91,6 +96,9 @@ impl Trouble {
         troubles.extend(kinds.filter_map(|(kind, request)| no_rows(kind, request, peers)));
         let longest_wait = row.acquire_ns.filter(|_| row.starved);
         troubles.extend(longest_wait.map(|waits| Self::Starved { longest_wait_ns: waits.max }));
+        let is_cut_off = row.is_lower_bound(Metric::LatencyP99) && scenario.faults.is_empty();
+        troubles.extend(is_cut_off.then_some(Self::CutOff { requests: row.cut_off.requests }));
+        troubles.extend(row.still_changing.then_some(Self::StillChanging));
         troubles.extend(requests_not_made(scenario, row, counts));
         troubles.extend(overload(row, counts));
         troubles
@@ -107,7 +115,7 @@ fn did_no_work(row: &Row, counts: Counts) -> Option<Trouble> {
     let hopeless = row.by_request.iter().find(|kind| kind.completed == 0 && kind.failed > 0);
     if let Some((kind, cause)) = hopeless.zip(error_of(row, Some(Stage::Statement))) {
         Some(Trouble::AlwaysFailed { request: Some(kind.name.clone()), cause: Some(cause) })
-    } else if counts.completed > 0 {
+    } else if counts.completed > 0 || row.per_second.is_some_and(|rate| rate.value > 0.0) {
         None
     } else if [counts.errors, counts.timeouts, counts.cancelled] == [0; 3] {
         Some(Trouble::NothingCompleted)

@@ -15,7 +15,7 @@ mod trial;
 pub use contestant::Contestant;
 pub use pool::{AcquireError, BuildError, Guard, Pool};
 pub use schedule::{
-    Bench, Job, JobDatabase, Launcher, Observer, RunError, Runner, Runners, estimate,
+    Bench, Job, JobDatabase, Launcher, NeededTiming, Observer, RunError, Runner, Runners, estimate,
 };
 pub use settings::Settings;
 pub use trial::serve_trial;

@@ -20,6 +20,7 @@ mod secret;
 mod span;
 mod suggest;
 mod sweep;
+mod timing;
 mod url;
 
 pub use caps::*;
@@ -39,4 +40,5 @@ pub use secret::{Secret, mask_passwords};
 pub use span::{Expiry, Span};
 pub use suggest::unknown_name;
 pub use sweep::*;
+pub use timing::{Adjustable, Timing};
 pub use url::DatabaseUrl;

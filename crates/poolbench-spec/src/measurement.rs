@@ -10,6 +10,16 @@ pub struct Measurement {
     /// The time in which `counts.completed` requests succeeded.
     pub window_ns: u64,
     pub counts: Counts,
+    /// `counts.completed`, with each success that crosses an edge of the window counted by the
+    /// share of its work, not of its wait, that lies inside. Left out on a timeline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<f64>,
+    /// The samples that had not ended when the trial did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut_off: Option<CutOff>,
+    /// The time for which connections were held, summed over the loans that ended in the window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_ns: Option<u64>,
     /// Successes from the start of the warm-up to the end, to compare with a server's count.
     pub completed_overall: u64,
     /// Waits for a connection, whether or not they ended in one.
@@ -37,6 +47,21 @@ pub struct Measurement {
     pub delay_error_ns: Option<f64>,
     /// How many values this trial took from its busiest `sequence` parameter.
     pub sequence_used: u64,
+}
+
+/// Requests whose times are known only to be at least what was recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CutOff {
+    pub requests: u64,
+    /// The least that was recorded for any of them.
+    pub shortest_ns: Option<u64>,
+}
+
+impl CutOff {
+    pub fn merge(&mut self, other: &Self) {
+        self.requests = self.requests.saturating_add(other.requests);
+        self.shortest_ns = self.shortest_ns.into_iter().chain(other.shortest_ns).min();
+    }
 }
 
 /// Every request that overlaps the window is in `requests`, and in one of the other counts.

@@ -1,6 +1,6 @@
 //! Joins what was measured side by side: by threads, or by the instances of a fleet.
 
-use crate::{Arrivals, BackendCounts, Measurement, RequestStats, Series};
+use crate::{Arrivals, BackendCounts, CutOff, Measurement, RequestStats, Series};
 
 /// Known only if both are.
 fn add(own: &mut Option<u64>, other: Option<u64>) {
@@ -23,6 +23,9 @@ impl Measurement {
         }
         self.window_ns = self.window_ns.max(other.window_ns);
         self.counts += other.counts;
+        both(&mut self.work, &other.work, |own, other| *own += other);
+        both(&mut self.cut_off, &other.cut_off, CutOff::merge);
+        add(&mut self.held_ns, other.held_ns);
         self.completed_overall += other.completed_overall;
         self.acquire.merge(&other.acquire);
         self.latency.merge(&other.latency);

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, BackendSettings, Point, PoolInfo, Reproduction, Sweep, Watched, format1};
+use crate::{
+    Answer, BackendSettings, Point, PoolInfo, Reproduction, Sweep, Timing, Watched, format1,
+};
 
 /// The version of `result.json`.
 pub const FORMAT: u32 = 2;
@@ -113,6 +115,9 @@ pub struct Trial {
     pub answer: Answer,
     /// For a pool with its own driver: counted by the proxy, in a further, untimed pass.
     pub proxied_round_trips_per_request: Option<f64>,
+    /// Given if the run lengthened what the scenario says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
     /// Only a sweep has its trials watched.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub watched: Option<Watched>,

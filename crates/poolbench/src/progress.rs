@@ -4,8 +4,9 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use poolbench_report::words;
 use poolbench_runner::{Job, Observer, estimate};
-use poolbench_spec::Point;
+use poolbench_spec::{Point, Timing};
 
 use crate::console;
 
@@ -57,6 +58,17 @@ impl Observer for Progress {
         let rounds = point.scenario.measure.rounds;
         self.bar.set_prefix(format!("{:#}", HumanDuration(self.time_left())));
         self.bar.set_message(format!("{}, round {} of {rounds}: {pool}", point.name, round + 1));
+    }
+
+    fn trials_lengthen(&self, point: &Point, timing: Timing) {
+        let Timing { warmup, duration, cooldown } = timing;
+        let place = words::place(&point.name, &point.params);
+        self.bar.suspend(|| {
+            console::note(format_args!(
+                "{place} needs longer trials: {warmup} to warm up, {duration} to measure, and up \
+                 to {cooldown} for the last requests."
+            ));
+        });
     }
 
     fn trial_ends(&self, estimate: Duration) {

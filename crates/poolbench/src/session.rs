@@ -154,7 +154,16 @@ impl Session {
         let dir = saved::create_dir(self.options.out.as_deref(), &header.started)?;
         self.can_exit_at_once.store(false, Ordering::Relaxed);
         let journal = dir.join(saved::JOURNAL);
-        Ok((Bench::start(header, self.runners.clone(), &journal, self.interrupted.clone())?, dir))
+        Ok((
+            Bench::start(
+                header,
+                self.runners.clone(),
+                &journal,
+                self.interrupted.clone(),
+                poolbench_analysis::needed_timing,
+            )?,
+            dir,
+        ))
     }
 
     /// Saves and prints what was measured, as partial if `measured` is a failure.
@@ -199,7 +208,7 @@ fn both<T>(run: Result<T, Failure>, cleaned_up: Result<(), Failure>) -> Result<(
 fn check_launchable(point: &Point) -> Result<(), Failure> {
     let (name, scenario) = (&point.name, &point.scenario);
     let has_no_maximum = point.entrants.iter().any(|it| it.settings.max_size.is_none());
-    let problem = if scenario.needs_proxy() {
+    let problem = if point.needs_proxy() {
         "adds faults, limits or latency in a loopback proxy, which instances started through \
          --launcher cannot reach"
     } else if has_no_maximum && scenario.backend.kind.is_real() {

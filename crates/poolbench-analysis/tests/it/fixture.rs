@@ -34,6 +34,7 @@ pub fn named(name: &str, scenario: &str, mut answer: impl FnMut(Turn) -> Answer)
                 answer: answer(Turn { point, pool: &entrant.name, round: round as usize }),
                 proxied_round_trips_per_request: None,
                 watched: None,
+                timing: None,
             }));
         }
     }

@@ -9,6 +9,7 @@ use crate::words::{self, Unit, grouped, listed, names};
 use crate::{Block, Cell, Table, Tone};
 
 const OTHER_SETTINGS: &str = "*";
+const LOWER_BOUND: &str = "≥";
 const WITH_FAILURES: &str = "†";
 
 pub(super) fn blocks(group: &ScenarioView) -> Vec<Block> {
@@ -84,15 +85,21 @@ fn times(row: &Row) -> [Cell; 4] {
         Some(successes) => (Some(successes), None, ""),
         None => (row.latency_ns, None, WITH_FAILURES),
     };
-    let cell = |times: Option<Percentiles>, pick: fn(Percentiles) -> u64| {
-        let text = times.map(|times| Unit::Nanos.format(pick(times) as f64) + mark);
+    let cell = |times: Option<Percentiles>, metric, pick: fn(Percentiles) -> u64| {
+        let bound = if row.is_lower_bound(metric) { LOWER_BOUND } else { "" };
+        let text =
+            times.map(|times| format!("{bound}{}{mark}", Unit::Nanos.format(pick(times) as f64)));
         Cell::figure(text.unwrap_or("–".into()))
     };
     [
-        cell(latency, |times| times.p50),
-        cell(latency, |times| times.p99),
-        cell(latency, |times| times.max).toned(if row.starved { Tone::Bad } else { Tone::Plain }),
-        cell(waits, |times| times.p99),
+        cell(latency, Metric::LatencyP50, |times| times.p50),
+        cell(latency, Metric::LatencyP99, |times| times.p99),
+        cell(latency, Metric::LatencyMax, |times| times.max).toned(if row.starved {
+            Tone::Bad
+        } else {
+            Tone::Plain
+        }),
+        cell(waits, Metric::AcquireP99, |times| times.p99),
     ]
 }
 
@@ -183,6 +190,10 @@ fn legend(group: &ScenarioView) -> Option<Block> {
         (
             standings().any(|standing| standing.settings_that_matter().next().is_some()),
             "* marks a comparison between different settings.",
+        ),
+        (
+            group.rows().any(|row| row.is_ok() && row.is_lower_bound(Metric::LatencyMax)),
+            "≥ marks a time that was cut off by the end of the trial.",
         ),
         (
             failing().any(|row| row.success_latency_ns.is_some()),

@@ -2,9 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 use poolbench_analysis::Row;
-use poolbench_spec::{BackendKind, Baseline, Point, Scenario};
+use poolbench_spec::{BackendKind, Baseline};
 
-use super::ScenarioView;
+use super::{PointView, ScenarioView};
 use crate::words::{self, Unit, counted, listed, names, time};
 use crate::{Block, Cell, Section, Table};
 
@@ -16,8 +16,8 @@ pub fn introduction(group: &ScenarioView) -> Vec<Block> {
 
 /// What holds at every point, and then what the matrix varies.
 pub(super) fn facts(group: &ScenarioView) -> String {
-    let shared = |fact: fn(&Point) -> Option<String>| {
-        let mut facts = group.points.iter().map(|at| fact(at.point));
+    let shared = |fact: fn(PointView) -> Option<String>| {
+        let mut facts = group.points.iter().map(|&at| fact(at));
         let first = facts.next()??;
         facts.all(|other| other.as_ref() == Some(&first)).then_some(first)
     };
@@ -30,7 +30,7 @@ pub(super) fn facts(group: &ScenarioView) -> String {
     facts.flatten().collect::<Vec<_>>().join(" · ")
 }
 
-fn load(point: &Point) -> Option<String> {
+fn load(PointView { point, .. }: PointView) -> Option<String> {
     let load = &point.scenario.load;
     let what = match (load.closed_clients(), load.rate) {
         (Some(clients), _) => counted(clients.into(), "client"),
@@ -41,7 +41,7 @@ fn load(point: &Point) -> Option<String> {
     Some(what + &instances.unwrap_or_default())
 }
 
-fn size(point: &Point) -> Option<String> {
+fn size(PointView { point, .. }: PointView) -> Option<String> {
     let sizes: IndexSet<_> = point.entrants.iter().map(|it| it.settings.max_size).collect();
     let size = sizes.first().copied().flatten().filter(|_| sizes.len() == 1);
     let size = size.map(|size| format!("pools of {size}"));
@@ -51,7 +51,7 @@ fn size(point: &Point) -> Option<String> {
     }
 }
 
-fn backend(point: &Point) -> Option<String> {
+fn backend(PointView { point, .. }: PointView) -> Option<String> {
     let backend = &point.scenario.backend;
     let round_trip = backend.round_trip_delay().mean();
     Some(match backend.kind {
@@ -73,7 +73,7 @@ fn backend(point: &Point) -> Option<String> {
     })
 }
 
-fn faults(point: &Point) -> Option<String> {
+fn faults(PointView { point, .. }: PointView) -> Option<String> {
     let faults = point.scenario.faults.iter().map(|fault| {
         let lasts = (!fault.lasts.0.is_zero()).then(|| format!(" for {}", time(fault.lasts.0)));
         format!("{} at {}{}", fault.kind, time(fault.at.0), lasts.unwrap_or_default())
@@ -81,10 +81,11 @@ fn faults(point: &Point) -> Option<String> {
     Some(listed(faults)).filter(|faults| !faults.is_empty())
 }
 
-fn rounds(point: &Point) -> Option<String> {
-    let scenario: &Scenario = &point.scenario;
+fn rounds(at: PointView) -> Option<String> {
+    let scenario = &at.point.scenario;
     let rounds = counted(scenario.measure.rounds.into(), "round");
-    let window = (!scenario.ends_when_done()).then(|| format!(" of {}", time(scenario.duration())));
+    let longest = at.rows.iter().map(|row| row.timing.duration.0).max();
+    let window = longest.filter(|_| !scenario.ends_when_done()).map(|it| format!(" of {}", time(it)));
     Some(rounds + &window.unwrap_or_default())
 }
 

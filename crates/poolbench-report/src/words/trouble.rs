@@ -55,6 +55,11 @@ pub fn what_happened(trouble: &Trouble) -> String {
             let wait = Unit::Nanos.format(*longest_wait_ns as f64);
             format!("starved clients: one waited {wait} while others were served again and again")
         }
+        Trouble::CutOff { requests } => {
+            let requests = counted(*requests, "request");
+            format!("had {requests} unfinished at the end, so its true p99 is higher than shown")
+        }
+        Trouble::StillChanging => "was still warming up while it was measured".into(),
         Trouble::RequestsNotMade { share_made } => {
             format!("made only {} of its requests in the window", share(share_made))
         }
@@ -85,7 +90,7 @@ pub fn next_step(trouble: &Trouble) -> &'static str {
             "For verdicts to rely on, use `--set measure.rounds=5` or more."
         }
         Trouble::Status { status: Status::Invalid, .. } => {
-            "The harness is at fault, not the pool: ask for less load."
+            "The pool is not at fault. Remove that cause, and run it again."
         }
         Trouble::Status { .. } => "To see it again, run that pool alone with `--pools`.",
         Trouble::AlwaysFailed { .. } => "Such a row is not ranked: fix the cause first.",
@@ -98,6 +103,11 @@ pub fn next_step(trouble: &Trouble) -> &'static str {
         Trouble::Starved { .. } => {
             "Percentiles hide such waits, so look at the maximum. Use a pool that serves in \
              order, or a larger one."
+        }
+        Trouble::CutOff { .. } => "Leave out `--quick`, or lengthen `measure.cooldown`.",
+        Trouble::StillChanging => {
+            "These are not the figures of a running service. Leave out `--quick`, or lengthen \
+             `measure.warmup`."
         }
         Trouble::RequestsNotMade { .. } => "Lengthen `measure.duration`, or lower `load.requests`.",
         Trouble::GrowingBacklog { .. } => {
@@ -132,10 +142,13 @@ pub(crate) fn in_brackets(cause: Option<&Failure>) -> String {
 }
 
 pub fn broken_limit(broken: &BrokenLimit) -> String {
-    let BrokenLimit { id, limit, metric, allowed, measured, starved } = broken;
+    let BrokenLimit { id, limit, metric, allowed, measured, starved, cut_off } = broken;
     let unit = Unit::of(*metric);
     let why = match *measured {
         None => "it has no valid figure".into(),
+        Some(measured) if *cut_off => {
+            format!("it had at least {}, and some requests had not ended", unit.format(measured))
+        }
         Some(measured) if *starved => {
             format!("it starved clients, whose waits its {} leaves out", unit.format(measured))
         }

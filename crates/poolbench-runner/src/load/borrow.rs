@@ -23,7 +23,10 @@ where
     let mut wait = context.timed.then(|| Wait::begin(stage, context.client));
     let lease = acquire().await.map_err(Failed::Acquire)?;
     wait.iter_mut().for_each(|wait| wait.succeeded = true);
-    Ok(Held { _in_use: (!stage.two_passes).then(|| InUse(stage)), lease })
+    Ok(Held {
+        _in_use: (!stage.two_passes).then(|| InUse { stage, since: stage.clock.now() }),
+        lease,
+    })
 }
 
 /// Records on drop, so that a cancelled wait is recorded too.
@@ -58,18 +61,20 @@ impl Drop for Wait {
         let mut recorder = self.stage.records.recorder();
         if self.client.waiting_since.get() == Some(self.asked) {
             self.client.waiting_since.clear();
+            self.client.waited.set(self.client.waited.get() + ended.saturating_sub(self.asked));
         }
         recorder.wait(self.stage.window(), self.asked, ended, self.succeeded);
     }
 }
 
-struct InUse(&'static Stage);
+struct InUse {
+    stage: &'static Stage,
+    since: Nanos,
+}
 
 impl Drop for InUse {
     fn drop(&mut self) {
-        let stage = self.0;
-        if let Some(step) = stage.records.recorder().step(stage.window(), stage.clock.now()) {
-            step.in_use_change -= 1;
-        }
+        let Self { stage, since } = *self;
+        stage.records.recorder().give_back(stage.window(), since, stage.clock.now());
     }
 }

@@ -1,7 +1,5 @@
 //! One timed request, from its start to its record.
 
-use std::sync::atomic::Ordering;
-
 use super::borrow::Held;
 use super::context::{Context, Outcome};
 use super::mix::Kind;
@@ -13,11 +11,7 @@ use crate::record::{ClientState, Ended, Failed, Nanos};
 /// Shows the request as under way, so that it is counted even if it never ends.
 #[inline]
 pub(super) fn begin(stage: &Stage, client: &ClientState, kind: usize, started: Nanos) {
-    client.kind.store(kind, Ordering::Relaxed);
-    client.request_since.set(started);
-    if started < stage.window().closes {
-        client.begun.add_one();
-    }
+    client.begin(stage.window(), kind, started);
 }
 
 /// Runs and records a request that has begun.

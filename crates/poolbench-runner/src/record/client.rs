@@ -16,11 +16,23 @@ pub(crate) struct ClientState {
     /// The index of that request's kind.
     pub kind: AtomicUsize,
     pub waiting_since: Since,
+    /// How long this request has waited for connections, in the waits that have ended.
+    pub waited: Tally,
     /// Whether it is in a request whose start no clock saw.
     pub in_unclocked_request: AtomicBool,
 }
 
 impl ClientState {
+    #[inline]
+    pub fn begin(&self, window: Window, kind: usize, started: Nanos) {
+        self.kind.store(kind, Relaxed);
+        self.request_since.set(started);
+        self.waited.set(0);
+        if started < window.closes {
+            self.begun.add_one();
+        }
+    }
+
     /// The start of its request and of its wait for a connection, or the latest they can be.
     pub fn under_way(&self, window: Window) -> (Option<Nanos>, Option<Nanos>) {
         let unclocked = self.in_unclocked_request.load(Relaxed).then_some(window.opens);
@@ -35,7 +47,12 @@ pub(crate) struct Tally(AtomicU64);
 impl Tally {
     #[inline]
     pub fn add_one(&self) {
-        self.0.store(self.get() + 1, Relaxed);
+        self.set(self.get() + 1);
+    }
+
+    #[inline]
+    pub fn set(&self, count: u64) {
+        self.0.store(count, Relaxed);
     }
 
     #[inline]

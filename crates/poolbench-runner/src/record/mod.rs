@@ -3,6 +3,8 @@
 mod client;
 mod recorder;
 mod series;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -50,16 +52,22 @@ impl Records {
     }
 
     /// Merges the recorders. Requests still under way are recorded as far as they have come.
-    pub fn harvest(&self, scenario: &Scenario, window: Window, clock: &Clock) -> Measurement {
+    pub fn harvest(
+        &self,
+        scenario: &Scenario,
+        window: Window,
+        now: impl FnOnce() -> Nanos,
+    ) -> Measurement {
         // A request ends under its recorder's lock, so with all of them held none counts twice.
         let recorders: Vec<_> = self.recorders.iter().map(|recorder| recorder.lock()).collect();
         let mut all = Recorder::new(scenario);
         recorders.iter().for_each(|recorder| all.merge(recorder));
-        let now = clock.now();
+        let now = now();
         self.clients.iter().for_each(|client| all.abandon(client, window, now));
 
         let sum =
             |count: fn(&ClientState) -> u64| self.clients.iter().map(|client| count(client)).sum();
+        let edge_correction = all.edge_correction;
         let mut measurement = all.finish(window, sum(|client| client.begun.get()));
         measurement.counts.completed = sum(|client| client.completed.get());
         measurement.completed_overall = sum(|client| client.completed_overall.get());
@@ -67,6 +75,9 @@ impl Records {
             measurement.counts.requests += measurement.counts.completed;
             measurement.completed_overall += measurement.counts.completed;
         }
+        let is_steady = !scenario.has_timeline() && !scenario.counts_without_clock();
+        measurement.work =
+            is_steady.then(|| (measurement.counts.completed as f64 + edge_correction).max(0.0));
         measurement.service = (!scenario.load.is_open()).then(|| self.service());
         measurement
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use poolbench_backends::DbError;
 use poolbench_spec::{
-    Arrivals, Counts, Failure, Latencies, Measurement, RequestStats, Scenario, Stage,
+    Arrivals, Counts, CutOff, Failure, Latencies, Measurement, RequestStats, Scenario, Stage,
 };
 
 use super::series::{Step, Steps};
@@ -33,6 +33,9 @@ pub(crate) struct Recorder {
     /// Requests that began and are not counted: those of the warm-up, and a second pass's successes.
     left_out: u64,
     pub last_end: Nanos,
+    pub edge_correction: f64,
+    cut_off: CutOff,
+    held_ns: u64,
     acquire: Latencies,
     succeeded: Latencies,
     /// Requests that failed, or had not ended when the trial did.
@@ -55,6 +58,9 @@ impl Recorder {
             counts: Counts::default(),
             left_out: 0,
             last_end: 0,
+            edge_correction: 0.0,
+            cut_off: CutOff::default(),
+            held_ns: 0,
             acquire: Latencies::preallocated(),
             succeeded: Latencies::preallocated(),
             unsuccessful: Latencies::preallocated(),
@@ -81,6 +87,15 @@ impl Recorder {
         }
     }
 
+    pub fn give_back(&mut self, window: Window, lent: Nanos, returned: Nanos) {
+        if window.contains(returned) {
+            self.held_ns += returned.saturating_sub(lent);
+        }
+        if let Some(step) = self.step(window, returned) {
+            step.in_use_change -= 1;
+        }
+    }
+
     /// In a second pass, which only takes times, `counts_successes` is false.
     pub fn end(
         &mut self,
@@ -94,6 +109,7 @@ impl Recorder {
         self.last_end = ended;
         if outcome.is_ok() {
             client.completed_overall.add_one();
+            self.edge_correction += window.edge_correction(started + client.waited.get(), ended);
         }
         let latency = ended.saturating_sub(started);
         if window.samples(started, ended, outcome.is_err()) {
@@ -200,6 +216,8 @@ impl Recorder {
         }
         if let Some(started) = started.filter(in_time) {
             self.counts.unfinished += 1;
+            self.cut_off
+                .merge(&CutOff { requests: 1, shortest_ns: Some(now.saturating_sub(started)) });
             self.sample(client.kind.load(Ordering::Relaxed), now.saturating_sub(started), false);
             self.note_carried_in(window, started);
         }
@@ -208,6 +226,8 @@ impl Recorder {
     pub fn merge(&mut self, other: &Self) {
         self.counts += other.counts;
         self.left_out += other.left_out;
+        self.edge_correction += other.edge_correction;
+        self.held_ns += other.held_ns;
         self.acquire.merge(&other.acquire);
         self.succeeded.merge(&other.succeeded);
         self.unsuccessful.merge(&other.unsuccessful);
@@ -229,6 +249,8 @@ impl Recorder {
         latency.merge(&self.succeeded);
         Measurement {
             counts: self.counts,
+            cut_off: Some(self.cut_off),
+            held_ns: self.steps.is_some().then_some(self.held_ns),
             acquire: self.acquire,
             latency,
             success_latency: (!all_succeeded).then_some(self.succeeded),

@@ -40,6 +40,18 @@ impl Window {
         (self.opens..self.closes).contains(&time)
     }
 
+    /// What to add to the count of successes in the window for work that crosses one of its edges.
+    /// Without it, slow requests that end together would count all or not at all.
+    #[inline]
+    pub fn edge_correction(self, from: Nanos, ended: Nanos) -> f64 {
+        let crosses = |edge: Nanos| from < edge && edge <= ended;
+        if !crosses(self.opens) && !crosses(self.closes) {
+            return 0.0;
+        }
+        let inside = (ended.min(self.closes) - from.max(self.opens)) as f64 / (ended - from) as f64;
+        inside - f64::from(self.contains(ended))
+    }
+
     /// Whether a wait belongs in the histograms.
     ///
     /// Those that start in the window are an unbiased sample, however late they end. Those from

@@ -18,7 +18,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use poolbench_backends::cleanup::CleanupError;
-use poolbench_spec::{Answer, Header, JournalEntry, Point, RunResult, Status, Target, Trial};
+use poolbench_spec::{
+    Answer, Header, JournalEntry, Point, RunResult, Status, Target, Timing, Trial,
+};
 
 pub use order::estimate;
 pub use runners::{Launcher, Runner, Runners};
@@ -50,7 +52,12 @@ pub trait Observer: Sync {
     fn trial_starts(&self, point: &Point, pool: &str, round: u32);
     /// `estimate` is this trial's part of what [`estimate`] gave.
     fn trial_ends(&self, estimate: Duration);
+    /// A trial was too short for its figures, and runs again. So do the point's later trials.
+    fn trials_lengthen(&self, point: &Point, timing: Timing);
 }
+
+/// The timing that a trial shows its point to need. One that ran with less is not kept.
+pub type NeededTiming = fn(&Point, &Trial) -> Timing;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -81,6 +88,7 @@ impl From<CleanupError> for RunError {
 pub struct Bench {
     runners: Arc<Runners>,
     interrupted: Arc<AtomicBool>,
+    needed_timing: NeededTiming,
     sequence_offset: AtomicU64,
     journal: Mutex<Journal>,
 }
@@ -91,9 +99,16 @@ impl Bench {
         runners: Arc<Runners>,
         journal: &Path,
         interrupted: Arc<AtomicBool>,
+        needed_timing: NeededTiming,
     ) -> Result<Self, RunError> {
         let journal = Mutex::new(Journal::create(journal, header)?);
-        Ok(Self { runners, interrupted, sequence_offset: AtomicU64::new(0), journal })
+        Ok(Self {
+            runners,
+            interrupted,
+            needed_timing,
+            sequence_offset: AtomicU64::new(0),
+            journal,
+        })
     }
 
     /// Everything measured so far.
@@ -117,6 +132,8 @@ impl Bench {
         }
         let turns = Mutex::new(order::turns(jobs, journal.result.header.seed).into_iter());
         let given_up = Mutex::new(HashSet::new());
+        let timings =
+            Vec::from_iter(jobs.iter().map(|job| Mutex::new(Timing::of(&job.point.scenario))));
         let work = || -> Result<(), RunError> {
             let next = || turns.lock().next();
             std::iter::from_fn(next).try_for_each(|turn| {
@@ -128,7 +145,13 @@ impl Bench {
                         &job.point.entrants[turn.entrant].name,
                         turn.round,
                     );
-                    let status = self.run_turn(job, first_point + turn.job, turn);
+                    let status = self.run_turn(
+                        job,
+                        first_point + turn.job,
+                        turn,
+                        &timings[turn.job],
+                        observer,
+                    );
                     let status = status.inspect_err(|_| *turns.lock() = Default::default())?;
                     // Another round would change neither, and a hang takes long.
                     if matches!(status, Status::Unsupported | Status::Hung) {
@@ -147,30 +170,54 @@ impl Bench {
         Ok(first_point..first_point + jobs.len())
     }
 
-    fn run_turn(&self, job: &Job, point: usize, turn: Turn) -> Result<Status, RunError> {
-        if self.interrupted.load(Ordering::Relaxed) {
-            return Err(RunError::Interrupted);
-        }
+    fn run_turn(
+        &self,
+        job: &Job,
+        point: usize,
+        turn: Turn,
+        shared_timing: &Mutex<Timing>,
+        observer: &dyn Observer,
+    ) -> Result<Status, RunError> {
         let entrant = &job.point.entrants[turn.entrant];
-        let supervisor = Supervisor { bench: self, job, entrant, seed: turn.seed };
-        let (Pass { mut answer, cleanup }, watched) = supervisor.measure()?;
-        let lost = cleanup.err().map(RunError::from);
-        blame_database(job, &mut answer, lost.as_ref());
-        // Round trips do not depend on the size of a pool, which is what watched jobs vary.
-        let wants_count =
-            turn.round == 0 && answer.status == Status::Ok && watched.is_none() && lost.is_none();
-        let proxied = if wants_count { supervisor.count_round_trips(&answer) } else { Ok(None) };
-        let status = answer.status;
-        self.journal.lock().append(JournalEntry::Trial(Box::new(Trial {
-            point,
-            pool: entrant.name.clone(),
-            round: turn.round,
-            seed: turn.seed,
-            answer,
-            proxied_round_trips_per_request: proxied.as_ref().ok().copied().flatten(),
-            watched,
-        })))?;
-        lost.or(proxied.err()).map_or(Ok(status), Err)
+        loop {
+            if self.interrupted.load(Ordering::Relaxed) {
+                return Err(RunError::Interrupted);
+            }
+            let timing = *shared_timing.lock();
+            let supervisor = Supervisor { bench: self, job, entrant, seed: turn.seed, timing };
+            let (Pass { mut answer, cleanup }, watched) = supervisor.measure()?;
+            let mut failure = cleanup.err().map(RunError::from);
+            blame_database(job, &mut answer, failure.as_ref());
+            let status = answer.status;
+            let mut trial = Trial {
+                point,
+                pool: entrant.name.clone(),
+                round: turn.round,
+                seed: turn.seed,
+                answer,
+                proxied_round_trips_per_request: None,
+                timing: (timing != Timing::of(&job.point.scenario)).then_some(timing),
+                watched,
+            };
+            if status == Status::Ok && failure.is_none() {
+                let needed = (self.needed_timing)(&job.point, &trial).max(timing);
+                if needed != timing {
+                    let mut shared = shared_timing.lock();
+                    *shared = needed.max(*shared);
+                    observer.trials_lengthen(&job.point, *shared);
+                    continue;
+                }
+                // Round trips do not depend on the size of a pool, which is what watched jobs vary.
+                if turn.round == 0 && watched.is_none() {
+                    match supervisor.count_round_trips(&trial.answer) {
+                        Ok(count) => trial.proxied_round_trips_per_request = count,
+                        Err(error) => failure = Some(error),
+                    }
+                }
+            }
+            self.journal.lock().append(JournalEntry::Trial(trial.into()))?;
+            return failure.map_or(Ok(status), Err);
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use poolbench_backends::Proxy;
 use poolbench_backends::cleanup::{self, CleanupError};
 use poolbench_spec::{
-    Answer, DatabaseUrl, Entrant, PROTOCOL, Scenario, Span, Status, Target, TrialRequest, Watched,
-    mask_passwords,
+    Answer, DatabaseUrl, Entrant, PROTOCOL, Scenario, Span, Status, Target, Timing, TrialRequest,
+    Watched, mask_passwords,
 };
 
 use super::fleet::{Fleet, Halt};
@@ -38,20 +38,21 @@ pub(super) struct Supervisor<'a> {
     pub job: &'a Job,
     pub entrant: &'a Entrant,
     pub seed: u64,
+    pub timing: Timing,
 }
 
 impl Supervisor<'_> {
     pub fn measure(&self) -> Result<(Pass, Option<Watched>), RunError> {
-        let scenario = &self.job.point.scenario;
+        let scenario = &self.scenario();
         let (pool, kind) = (self.bench.runners.info(&self.entrant.pool), scenario.backend.kind);
         if !pool.backends.contains(&kind) {
             let reason = format!("{} does not run on the {kind} backend", pool.name);
             let answer = Answer::failed(Status::Unsupported, reason);
             return Ok((Pass { answer, cleanup: Ok(()) }, None));
         }
-        let proxy = scenario.needs_proxy().then(|| self.proxy(scenario)).transpose()?;
+        let proxy = self.job.point.needs_proxy().then(|| self.proxy(scenario)).transpose()?;
         let request = self.request(scenario, proxy.as_ref());
-        let (watcher, mut watched) = (Watcher::of(self.job, request.target.as_ref()), None);
+        let (watcher, mut watched) = (Watcher::of(self.job, &request), None);
         let mut pass = self.run(request, proxy.as_ref(), |fleet, opens| {
             watched = watcher.map(|watcher| watcher.watch(fleet, opens)).transpose()?;
             Ok(())
@@ -71,7 +72,7 @@ impl Supervisor<'_> {
     /// The backend cannot see the round trips of a pool with its own driver. The proxy can, but
     /// it would slow the timed trials, so it counts them in a short one of its own.
     pub fn count_round_trips(&self, timed: &Answer) -> Result<Option<f64>, RunError> {
-        let mut scenario = self.job.point.scenario.clone();
+        let mut scenario = self.scenario();
         let counted =
             timed.measurement.as_ref().is_some_and(|found| found.backend.round_trips.is_some());
         let countable = self.job.database.is_some()
@@ -81,6 +82,7 @@ impl Supervisor<'_> {
             return Ok(None);
         }
         scenario.measure.duration = Some(COUNTING_WINDOW.min(Span(scenario.duration())));
+        scenario.measure.cooldown = Span::ZERO;
         let proxy = self.proxy(&scenario)?;
         let mut per_second = 0.0;
         let request = self.request(&scenario, Some(&proxy));
@@ -97,9 +99,15 @@ impl Supervisor<'_> {
         Ok(completed.map(|count| per_second * scenario.duration().as_secs_f64() / count as f64))
     }
 
-    /// Under faults, only the proxy can tell when the server has ended a session.
+    fn scenario(&self) -> Scenario {
+        let mut scenario = self.job.point.scenario.clone();
+        self.timing.apply(&mut scenario);
+        scenario
+    }
+
     fn proxy(&self, scenario: &Scenario) -> Result<Proxy, RunError> {
-        let database = self.job.database.as_ref().filter(|_| !scenario.faults.is_empty());
+        let database =
+            self.job.database.as_ref().filter(|_| self.job.point.proxy_limits_sessions());
         Proxy::start(scenario, self.seed, database.map(|database| database.max_sessions))
             .map_err(|cause| RunError::Start { what: "the fault proxy".into(), cause })
     }
@@ -148,7 +156,7 @@ impl Supervisor<'_> {
         };
         scenario.measure.step = Some(Span(scenario.series_step()));
         scenario.measure.duration = (!scenario.ends_when_done()).then(|| Span(scenario.duration()));
-        let limits_itself = scenario.cancels_requests() && scenario.faults.is_empty();
+        let limits_itself = scenario.cancels_requests() && !self.job.point.proxy_limits_sessions();
         let mut target = database.map(|database| Target {
             proxy_port: proxy.map(Proxy::port),
             max_sessions: limits_itself.then(|| database.max_sessions / scenario.load.instances),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use poolbench_backends::postgres::Monitor;
-use poolbench_spec::{Activity, BackendKind, Target, Watched};
+use poolbench_spec::{Activity, BackendKind, TrialRequest, Watched};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::fleet::Fleet;
@@ -17,9 +17,10 @@ pub(super) struct Watcher {
 
 impl Watcher {
     /// Connects before the trial starts, if the job is to be watched.
-    pub fn of(job: &Job, target: Option<&Target>) -> Option<Self> {
-        let (every, scenario) = (job.watch_every?, &job.point.scenario);
-        let target = target.filter(|_| scenario.backend.kind == BackendKind::Postgres);
+    pub fn of(job: &Job, request: &TrialRequest) -> Option<Self> {
+        let (every, scenario) = (job.watch_every?, &request.scenario);
+        let target =
+            request.target.as_ref().filter(|_| scenario.backend.kind == BackendKind::Postgres);
         Some(Self {
             monitor: target.and_then(Monitor::connect),
             every,

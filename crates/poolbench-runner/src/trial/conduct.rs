@@ -55,7 +55,7 @@ impl Conductor<'_> {
         stage.enter(Phase::Stop);
         self.wait_until(DRAIN, || self.oldest(window).0.is_none());
 
-        let mut measurement = stage.records.harvest(&stage.scenario, window, &stage.clock);
+        let mut measurement = stage.records.harvest(&stage.scenario, window, || stage.clock.now());
         measurement.window_ns = match stage.scenario.load.requests {
             Some(_) if all_done => stage.records.last_end().clamp(opens + 1, window.closes) - opens,
             _ if stage.two_passes => last.at - first.at,

@@ -14,7 +14,9 @@ pub use entrant::Entrant;
 pub use overrides::{Override, Overrides, UrlOverride};
 pub use source::{Source, SpecError};
 
-use crate::{DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest};
+use crate::{
+    Adjustable, DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest,
+};
 
 /// One combination of a scenario's matrix, with the pools that meet there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,8 @@ pub struct Point {
     pub entrants: Vec<Entrant>,
     /// Filled in once a real database has been reached.
     pub server: Option<ServerInfo>,
+    #[serde(default)]
+    pub adjustable: Adjustable,
     /// What a sweep ran it for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub phase: Option<crate::SweepPhase>,
@@ -102,7 +106,12 @@ impl Source {
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
+        let adjustable = match overrides.quick {
+            true => Adjustable::default(),
+            false => Adjustable::of(&document["measure"], &scenario),
+        };
         Ok(Point {
+            adjustable,
             name: self.name().to_owned(),
             params,
             scenario,

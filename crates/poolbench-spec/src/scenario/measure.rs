@@ -8,10 +8,12 @@ use crate::Span;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Measure {
+    /// Load that is not measured. Default: 200 ms, or longer until the figures are steady.
     pub warmup: Span,
     /// The measured window. Default: 1 s, or as long as the phases, faults or requests need.
     pub duration: Option<Span>,
     /// The longest that load goes on after the window, so that its last requests can end.
+    /// Default: 1 s, or up to 60 s if the p99 would be cut off.
     pub cooldown: Span,
     /// Trials of each pool at each point.
     pub rounds: u32,

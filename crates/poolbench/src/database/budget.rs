@@ -1,6 +1,6 @@
 //! How many sessions a trial can have on a server.
 
-use poolbench_spec::{Entrant, Expiry, Fan, Point, PoolInfo, Role, Step, WATCHING_SESSIONS};
+use poolbench_spec::{Entrant, Fan, Point, PoolInfo, Role, Step, WATCHING_SESSIONS};
 
 use crate::environment;
 
@@ -34,15 +34,10 @@ impl Budget {
 
 fn replaces_connections(point: &Point, infos: &[PoolInfo]) -> bool {
     let scenario = &point.scenario;
-    let expires = |entrant: &Entrant| {
-        let soon =
-            |expiry| matches!(expiry, Some(Expiry::After(span)) if span.0 < scenario.load_time());
-        soon(entrant.settings.max_lifetime) || soon(entrant.settings.idle_timeout)
-    };
     scenario.cancels_requests()
         || !scenario.faults.is_empty()
-        || scenario.steps().any(|step| *step == Step::Discard)
-        || point.entrants.iter().any(|entrant| has_no_pool(entrant, infos) || expires(entrant))
+        || point.retires_connections()
+        || point.entrants.iter().any(|entrant| has_no_pool(entrant, infos))
 }
 
 fn info<'a>(entrant: &Entrant, infos: &'a [PoolInfo]) -> Option<&'a PoolInfo> {

@@ -33,7 +33,8 @@ impl Scratch {
     }
 }
 
-const BRIEF: &str = "--set measure.rounds=1 --set measure.duration=200ms --set pool.max_size=2 --set load.clients=4";
+const BRIEF: &str = "--set measure.rounds=1 --set measure.warmup=200ms --set measure.duration=200ms \
+                     --set pool.max_size=2 --set load.clients=4";
 
 #[test]
 fn an_unreachable_database_is_exit_status_3_within_seconds() {
