@@ -14,8 +14,8 @@ use tokio_postgres::{CancelToken, Config, Error, Row, SimpleQueryMessage};
 
 use crate::effect::Effect;
 use crate::rows::RowStream;
-use crate::session::Session;
-use crate::statement::sealed::Source;
+use crate::session::SessionState;
+use crate::statement::sealed::StatementOrText;
 use crate::statement::{Statement, ToStatement};
 use crate::transaction::{Transaction, TransactionBuilder};
 
@@ -25,7 +25,7 @@ type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 /// behave as they do there.
 pub struct Client {
     pub(crate) inner: tokio_postgres::Client,
-    pub(crate) session: Session,
+    pub(crate) session: SessionState,
     /// The task that drives the socket. A set of one, because a set aborts it when dropped.
     pub(crate) driver: JoinSet<()>,
     /// What it was made from, which says where a cancel request goes.
@@ -186,8 +186,8 @@ impl Client {
         T: ?Sized + ToStatement,
     {
         match statement.source() {
-            Source::Prepared(statement) => Ok(Cow::Borrowed(statement)),
-            Source::Text(sql) => self.prepare(sql).await.map(Cow::Owned),
+            StatementOrText::Prepared(statement) => Ok(Cow::Borrowed(statement)),
+            StatementOrText::Text(sql) => self.prepare(sql).await.map(Cow::Owned),
         }
     }
 

@@ -15,7 +15,7 @@ use tokio_postgres::{Config, Error, SimpleQueryMessage, Socket};
 
 use crate::client::Client;
 use crate::effect::Effect;
-use crate::session::Session;
+use crate::session::SessionState;
 
 /// `DISCARD ALL` but for its `DEALLOCATE ALL` and `DISCARD PLANS`, which would empty the cache.
 /// It ends by counting the prepared statements: those made in SQL, and all of them.
@@ -103,7 +103,7 @@ where
         });
         Ok(Client {
             inner,
-            session: Session::default(),
+            session: SessionState::default(),
             driver,
             config,
             grace: start.elapsed().max(LEAST_GRACE),
@@ -128,7 +128,7 @@ where
         let limit = if busy { client.grace } else { Duration::MAX };
         // A cancel can land late, on the next borrower's query, so a stuck connection is not reused.
         match timeout(limit, reset_session(client)).await {
-            Ok(Ok(true)) => client.session = Session::default(),
+            Ok(Ok(true)) => client.session = SessionState::default(),
             Ok(Ok(false)) | Err(_) => client.session.note(Effect::Lasting),
             Ok(Err(error)) => return Err(error),
         }

@@ -8,20 +8,20 @@ use crate::effect::Effect;
 
 /// Atomic only because queries take `&self`. The pool orders a loan before its verdict.
 #[derive(Default)]
-pub(crate) struct Session {
+pub(crate) struct SessionState {
     dirty: AtomicBool,
-    spoiled: AtomicBool,
+    changed_for_good: AtomicBool,
     /// Requests and transactions that were begun and not seen to end. It is counted down by
     /// success and not by a destructor, so a panic, a cancellation or `mem::forget` all leave it up.
     unfinished: AtomicUsize,
 }
 
-impl Session {
+impl SessionState {
     pub fn note(&self, effect: Effect) {
         match effect {
             Effect::None => {}
             Effect::Resettable => self.dirty.store(true, Relaxed),
-            Effect::Lasting => self.spoiled.store(true, Relaxed),
+            Effect::Lasting => self.changed_for_good.store(true, Relaxed),
         }
     }
 
@@ -42,7 +42,7 @@ impl Session {
     }
 
     pub fn verdict(&self) -> Verdict {
-        if self.spoiled.load(Relaxed) {
+        if self.changed_for_good.load(Relaxed) {
             Verdict::Broken
         } else if self.is_dirty() || self.may_be_busy() {
             Verdict::NeedsReset

@@ -34,30 +34,30 @@ impl ToStatement for String {}
 pub(crate) mod sealed {
     use super::Statement;
 
-    pub enum Source<'a> {
+    pub enum StatementOrText<'a> {
         Prepared(&'a Statement),
         Text(&'a str),
     }
 
     pub trait Sealed {
-        fn source(&self) -> Source<'_>;
+        fn source(&self) -> StatementOrText<'_>;
     }
 
     impl Sealed for Statement {
-        fn source(&self) -> Source<'_> {
-            Source::Prepared(self)
+        fn source(&self) -> StatementOrText<'_> {
+            StatementOrText::Prepared(self)
         }
     }
 
     impl Sealed for str {
-        fn source(&self) -> Source<'_> {
-            Source::Text(self)
+        fn source(&self) -> StatementOrText<'_> {
+            StatementOrText::Text(self)
         }
     }
 
     impl Sealed for String {
-        fn source(&self) -> Source<'_> {
-            Source::Text(self)
+        fn source(&self) -> StatementOrText<'_> {
+            StatementOrText::Text(self)
         }
     }
 }

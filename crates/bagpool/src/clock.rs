@@ -12,7 +12,7 @@ pub(crate) struct Tick(u64);
 
 /// A length of time, converted once so that adding it to a [`Tick`] is one instruction.
 #[derive(Clone, Copy)]
-pub(crate) struct Span(u64);
+pub(crate) struct Ticks(u64);
 
 /// The length of a limit that is switched off. Unlike [`Duration::MAX`], any clock can add it.
 pub const FOREVER: Duration = Duration::from_hours(30 * 365 * 24);
@@ -37,17 +37,17 @@ impl Tick {
     }
 }
 
-impl From<Duration> for Span {
+impl From<Duration> for Ticks {
     fn from(duration: Duration) -> Self {
         Self(duration.min(FOREVER).as_nanos() as u64)
     }
 }
 
-impl Add<Span> for Tick {
+impl Add<Ticks> for Tick {
     type Output = Self;
 
     #[inline]
-    fn add(self, span: Span) -> Self {
+    fn add(self, span: Ticks) -> Self {
         Self(self.0 + span.0)
     }
 }

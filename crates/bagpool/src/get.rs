@@ -12,7 +12,7 @@ use crate::manager::Manager;
 use crate::shared::Shared;
 use crate::usage::Borrower;
 
-type Outcome<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
+type GetResult<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
 
 /// An `async fn` would do the same. But its poll is too large to inline, and calling it would add
 /// half as much again to the fast path.
@@ -20,7 +20,7 @@ type Outcome<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
 pub(crate) fn get<M: Manager>(
     shared: &Shared<M>,
     borrower: Borrower,
-) -> impl Future<Output = Outcome<M>> + Send {
+) -> impl Future<Output = GetResult<M>> + Send {
     Get { shared, borrower, start_slow: Shared::lend_to_task, slow: None }
 }
 
@@ -37,12 +37,12 @@ pin_project! {
 impl<'a, M: Manager, S, F> Future for Get<'a, M, S, F>
 where
     S: Fn(&'a Shared<M>, Leftover<M>, Borrower) -> F,
-    F: Future<Output = Outcome<M>>,
+    F: Future<Output = GetResult<M>>,
 {
-    type Output = Outcome<M>;
+    type Output = GetResult<M>;
 
     #[inline(always)]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome<M>> {
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<GetResult<M>> {
         let mut this = self.project();
         loop {
             if let Some(slow) = this.slow.as_mut().as_pin_mut() {

@@ -7,7 +7,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::bag::{Bag, Refusal};
-use crate::clock::{Span, Tick};
+use crate::clock::{Tick, Ticks};
 use crate::entry::Entry;
 use crate::error::{Error, Timeout};
 use crate::ledger::{Ledger, Size};
@@ -20,7 +20,7 @@ pub(crate) struct Shared<M: Manager> {
     pub manager: M,
     pub settings: Settings,
     /// The idle time that calls for validation, in the fast path's unit.
-    pub validate_after: Span,
+    pub validate_after: Ticks,
     pub runtime: Handle,
     /// Wakes the keeper.
     pub alarm: Notify,

@@ -4,9 +4,9 @@ use hashlink::LruCache;
 use poolbench_spec::{Prepare, Scalar};
 
 use crate::Statement;
+use crate::driver::{DbResult, Driver};
 use crate::meter::Trip;
 use crate::sql::Boundary;
-use crate::wire::{Outcome, Wire};
 
 /// One connection's prepared statements. The least recently used makes way for a new one.
 pub struct StatementCache<P> {
@@ -21,33 +21,33 @@ impl<P: Clone + Send + Sync> StatementCache<P> {
     /// Runs `statement` in the way that it asks for, and tells `count` of each round trip.
     pub(crate) async fn execute(
         &mut self,
-        wire: &mut impl Wire<Prepared = P>,
+        driver: &mut impl Driver<Prepared = P>,
         statement: &Statement,
         values: &[Scalar],
         mut count: impl FnMut(Trip),
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         let keep = statement.prepare == Prepare::Cached && self.prepared.capacity() > 0;
         if keep && let Some(prepared) = self.get(statement.id) {
             count(Trip::Statement);
-            return wire.execute(&prepared, statement, values).await;
+            return driver.execute(&prepared, statement, values).await;
         }
         if Boundary::of(&statement.sql).is_some() {
             count(Trip::Statement);
-            return wire.control(&statement.sql).await.map(|()| 0);
+            return driver.control(&statement.sql).await.map(|()| 0);
         }
         if statement.prepare == Prepare::Plain {
             count(Trip::Statement);
-            return wire.execute_plain(statement, values).await;
+            return driver.execute_plain(statement, values).await;
         }
         count(Trip::Prepare);
-        let prepared = wire.prepare(statement).await?;
+        let prepared = driver.prepare(statement).await?;
         if keep && let Some(evicted) = self.insert(statement.id, prepared.clone()) {
-            wire.close(evicted).await?;
+            driver.close(evicted).await?;
         }
         count(Trip::Statement);
-        let rows = wire.execute(&prepared, statement, values).await;
+        let rows = driver.execute(&prepared, statement, values).await;
         if !keep {
-            let closed = wire.close(prepared).await;
+            let closed = driver.close(prepared).await;
             return rows.and_then(|rows| closed.map(|()| rows));
         }
         rows

@@ -10,8 +10,8 @@ use mysql_async::prelude::Queryable;
 use poolbench_spec::{BackendKind, Scenario, Span, Target};
 
 use crate::blocking::{CONNECT_TIMEOUT, block_on, with_timeout};
+use crate::driver::DbResult;
 use crate::mysql::sessions::Listed;
-use crate::wire::Outcome;
 use crate::{DbError, Location, mysql, postgres};
 
 /// Ending a session can mean rolling back a large transaction.
@@ -91,8 +91,8 @@ fn address(target: &Target) -> String {
 
 fn with_connection(
     target: &Target,
-    work: impl AsyncFnOnce(&mut Connection) -> Outcome<()>,
-) -> Outcome<()> {
+    work: impl AsyncFnOnce(&mut Connection) -> DbResult<()>,
+) -> DbResult<()> {
     let target =
         Target { proxy_port: None, session_name: None, max_sessions: None, ..target.clone() };
     block_on(async {
@@ -116,7 +116,7 @@ enum Connection {
 }
 
 impl Connection {
-    async fn open_when_there_is_room(target: &Target) -> Outcome<Self> {
+    async fn open_when_there_is_room(target: &Target) -> DbResult<Self> {
         let gives_up = Instant::now() + TIME_LIMIT;
         loop {
             match with_timeout(CONNECT_TIMEOUT, Self::open(target)).await {
@@ -128,7 +128,7 @@ impl Connection {
         }
     }
 
-    async fn open(target: &Target) -> Outcome<Self> {
+    async fn open(target: &Target) -> DbResult<Self> {
         Ok(if Location::of_target(target)?.kind == BackendKind::Mysql {
             let connection = mysql::Endpoint::new(target, TIME_LIMIT)?.connect().await?.connection;
             Self::Mysql { connection, killed: HashSet::new() }
@@ -139,7 +139,7 @@ impl Connection {
     }
 
     /// Gives how many were still there.
-    async fn end_sessions(&mut self, name: &str) -> Outcome<u64> {
+    async fn end_sessions(&mut self, name: &str) -> DbResult<u64> {
         match self {
             Self::Postgres { connection, behind_pooler } => {
                 postgres::end_sessions(&connection.client, name, *behind_pooler).await
@@ -153,7 +153,7 @@ impl Connection {
     }
 
     /// It looks first, since a server that refused to make the schema also refuses to drop it.
-    async fn drop_schema(&mut self, schema: &str) -> Outcome<()> {
+    async fn drop_schema(&mut self, schema: &str) -> DbResult<()> {
         let exists =
             format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = '{schema}'");
         match self {
@@ -174,7 +174,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn close(self) -> Outcome<()> {
+    async fn close(self) -> DbResult<()> {
         match self {
             Self::Postgres { connection, .. } => connection.close().await,
             Self::Mysql { connection, .. } => connection.disconnect().await?,

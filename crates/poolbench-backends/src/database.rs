@@ -6,8 +6,8 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 use poolbench_spec::{BackendKind, PoolSettings, Scalar, Style, TrialRequest};
 
-use crate::link::Link;
-use crate::wire::{Outcome, Wire};
+use crate::driver::{DbResult, Driver};
+use crate::metered_connection::MeteredConnection;
 use crate::{
     Backend, Condition, Connection, DbError, DynSession, Meter, Session, Statement,
     TransactionBody, mysql, postgres, sim,
@@ -73,22 +73,26 @@ impl Database {
         }
     }
 
-    fn link(&self, wire: impl Wire + Sync + 'static) -> DatabaseConnection {
-        DatabaseConnection(Box::new(Link::new(wire, self.0.statement_cache, &self.0.meter)))
+    fn connection(&self, driver: impl Driver + Sync + 'static) -> DatabaseConnection {
+        DatabaseConnection(Box::new(MeteredConnection::new(
+            driver,
+            self.0.statement_cache,
+            &self.0.meter,
+        )))
     }
 
-    async fn open(&self) -> Outcome<DatabaseConnection> {
+    async fn open(&self) -> DbResult<DatabaseConnection> {
         Ok(match (&self.0.server, self.0.style) {
-            (Server::Sim(server), _) => self.link(server.connect().await?),
+            (Server::Sim(server), _) => self.connection(server.connect().await?),
             (Server::Postgres(endpoint), Style::Tasks) => {
-                self.link(postgres::TaskWire(endpoint.connect().await?))
+                self.connection(postgres::TaskDriver(endpoint.connect().await?))
             }
             (Server::Postgres(endpoint), Style::Threads) => {
-                self.link(postgres::ThreadWire::new(endpoint.connect_blocking()?))
+                self.connection(postgres::ThreadDriver::new(endpoint.connect_blocking()?))
             }
-            (Server::Mysql(endpoint), Style::Tasks) => self.link(endpoint.connect().await?),
+            (Server::Mysql(endpoint), Style::Tasks) => self.connection(endpoint.connect().await?),
             (Server::Mysql(endpoint), Style::Threads) => {
-                self.link(mysql::ThreadWire(endpoint.connect_blocking()?))
+                self.connection(mysql::ThreadDriver(endpoint.connect_blocking()?))
             }
         })
     }
@@ -97,7 +101,7 @@ impl Database {
 impl Backend for Database {
     type Connection = DatabaseConnection;
 
-    async fn connect(&self) -> Outcome<DatabaseConnection> {
+    async fn connect(&self) -> DbResult<DatabaseConnection> {
         Box::pin(self.open()).await
     }
 }
@@ -107,17 +111,17 @@ impl Backend for Database {
 pub struct DatabaseConnection(Box<dyn DynConnection>);
 
 trait DynConnection: DynSession + Sync {
-    fn ping_boxed(&mut self) -> BoxFuture<'_, Outcome<()>>;
-    fn reset_boxed(&mut self) -> BoxFuture<'_, Outcome<()>>;
+    fn ping_boxed(&mut self) -> BoxFuture<'_, DbResult<()>>;
+    fn reset_boxed(&mut self) -> BoxFuture<'_, DbResult<()>>;
     fn known_condition(&self) -> Condition;
 }
 
 impl<C: Connection + Sync> DynConnection for C {
-    fn ping_boxed(&mut self) -> BoxFuture<'_, Outcome<()>> {
+    fn ping_boxed(&mut self) -> BoxFuture<'_, DbResult<()>> {
         Box::pin(self.ping())
     }
 
-    fn reset_boxed(&mut self) -> BoxFuture<'_, Outcome<()>> {
+    fn reset_boxed(&mut self) -> BoxFuture<'_, DbResult<()>> {
         Box::pin(self.reset())
     }
 
@@ -127,11 +131,11 @@ impl<C: Connection + Sync> DynConnection for C {
 }
 
 impl Session for DatabaseConnection {
-    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
+    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> DbResult<u64> {
         (*self.0).execute_boxed(statement, values).await
     }
 
-    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Outcome<()> {
+    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> DbResult<()> {
         (*self.0).transaction_boxed(body).await
     }
 
@@ -141,7 +145,7 @@ impl Session for DatabaseConnection {
 }
 
 impl Connection for DatabaseConnection {
-    fn ping(&mut self) -> impl Future<Output = Outcome<()>> + Send {
+    fn ping(&mut self) -> impl Future<Output = DbResult<()>> + Send {
         (*self.0).ping_boxed()
     }
 
@@ -149,7 +153,7 @@ impl Connection for DatabaseConnection {
         (*self.0).known_condition()
     }
 
-    fn reset(&mut self) -> impl Future<Output = Outcome<()>> + Send {
+    fn reset(&mut self) -> impl Future<Output = DbResult<()>> + Send {
         (*self.0).reset_boxed()
     }
 }

@@ -2,9 +2,9 @@
 
 use poolbench_spec::Scalar;
 
-use crate::link::Link;
+use crate::driver::{DbResult, Driver};
 use crate::meter::Trip;
-use crate::wire::{Outcome, Wire};
+use crate::metered_connection::MeteredConnection;
 use crate::{Backend, Condition, Connection, Meter, Session, Statement, TransactionBody, now};
 
 #[derive(Clone)]
@@ -26,25 +26,25 @@ impl Null {
 impl Backend for Null {
     type Connection = NullConnection;
 
-    async fn connect(&self) -> Outcome<Self::Connection> {
-        Ok(NullConnection(Link::new(NoWire, self.statement_cache, &self.meter)))
+    async fn connect(&self) -> DbResult<Self::Connection> {
+        Ok(NullConnection(MeteredConnection::new(NoDriver, self.statement_cache, &self.meter)))
     }
 }
 
 /// The compiler does not flatten nested futures, which then cost more than a fast pool's whole
 /// cycle. So the usual cases are counted here directly.
-pub struct NullConnection(Link<NoWire>);
+pub struct NullConnection(MeteredConnection<NoDriver>);
 
 impl NullConnection {
     #[inline(never)]
-    fn execute_in_full(&mut self, statement: &Statement) -> Outcome<u64> {
+    fn execute_in_full(&mut self, statement: &Statement) -> DbResult<u64> {
         now(self.0.execute(statement, &[]))
     }
 }
 
 impl Session for NullConnection {
     #[inline]
-    async fn execute(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute(&mut self, statement: &Statement, _: &[Scalar]) -> DbResult<u64> {
         if self.0.takes_one_trip(statement) {
             self.0.start_trip(Trip::Statement, None).map(|()| 0)
         } else {
@@ -55,7 +55,7 @@ impl Session for NullConnection {
     fn transaction(
         &mut self,
         body: &mut dyn TransactionBody,
-    ) -> impl Future<Output = Outcome<()>> + Send {
+    ) -> impl Future<Output = DbResult<()>> + Send {
         self.0.transaction(body)
     }
 
@@ -66,7 +66,7 @@ impl Session for NullConnection {
 
 impl Connection for NullConnection {
     #[inline]
-    async fn ping(&mut self) -> Outcome<()> {
+    async fn ping(&mut self) -> DbResult<()> {
         self.0.start_trip(Trip::Ping, None)
     }
 
@@ -75,29 +75,29 @@ impl Connection for NullConnection {
         self.0.condition()
     }
 
-    fn reset(&mut self) -> impl Future<Output = Outcome<()>> + Send {
+    fn reset(&mut self) -> impl Future<Output = DbResult<()>> + Send {
         self.0.reset()
     }
 }
 
-struct NoWire;
+struct NoDriver;
 
-impl Wire for NoWire {
+impl Driver for NoDriver {
     type Prepared = ();
 
-    async fn prepare(&mut self, _: &Statement) -> Outcome<()> {
+    async fn prepare(&mut self, _: &Statement) -> DbResult<()> {
         Ok(())
     }
 
-    async fn execute(&mut self, (): &(), _: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute(&mut self, (): &(), _: &Statement, _: &[Scalar]) -> DbResult<u64> {
         Ok(0)
     }
 
-    async fn execute_plain(&mut self, _: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, _: &Statement, _: &[Scalar]) -> DbResult<u64> {
         Ok(0)
     }
 
-    async fn control(&mut self, _: &str) -> Outcome<()> {
+    async fn control(&mut self, _: &str) -> DbResult<()> {
         Ok(())
     }
 

@@ -3,10 +3,13 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::BackendKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {
     MaxSize,
@@ -34,30 +37,7 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [Self; 22] = [
-        Self::MaxSize,
-        Self::LentOnce,
-        Self::Cancellation,
-        Self::WakesWaiters,
-        Self::NestedAcquire,
-        Self::NoStarvation,
-        Self::NoSpinning,
-        Self::OutageTimeout,
-        Self::OutageRecovery,
-        Self::SilentTimeout,
-        Self::SilentRecovery,
-        Self::HungConnect,
-        Self::WrongPassword,
-        Self::DeadNotLent,
-        Self::DeadIdle,
-        Self::OpenTransaction,
-        Self::SessionSettings,
-        Self::UnfinishedQuery,
-        Self::BusyLifetime,
-        Self::LifetimeSpread,
-        Self::Shrinks,
-        Self::SteadyMinimum,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// The name of its built-in scenario.
     pub fn scenario(self) -> String {

@@ -123,7 +123,7 @@ fn decode(text: &str) -> Result<Histogram<u64>, Box<dyn Error>> {
     let words = bytes.as_chunks().0.iter().map(|&word| u32::from_be_bytes(word));
     match words.take(4).collect::<Vec<_>>()[..] {
         [V2_COOKIE, length, _, ..=MOST_DIGITS] if length as usize <= bytes.len() => {}
-        _ => return Err("its header is not sound".into()),
+        _ => return Err("its header is not valid".into()),
     }
     let read: Histogram<u64> = Deserializer::new().deserialize(&mut bytes.as_slice())?;
     let mut histogram = Latencies::default().histogram;

@@ -75,7 +75,7 @@ pub enum Status {
     Ok,
     /// The pool cannot run this scenario.
     Unsupported,
-    /// The harness, not the pool, spoilt the figures.
+    /// The harness, not the pool, made the figures wrong.
     Invalid,
     Hung,
     Crashed,

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 use poolbench_runner::Contestant;
 
-use crate::failure::Ending;
+use crate::error::Ending;
 use crate::verbs;
 
 const EXAMPLES: &str = "\

@@ -5,10 +5,10 @@ use clap::{Arg, ArgMatches, CommandFactory};
 use poolbench_spec::{DatabaseUrl, Override, mask_passwords};
 
 use crate::cli::Cli;
-use crate::failure::Failure;
+use crate::error::CommandError;
 
 /// Refuses a password where no URL belongs, before any message can quote that argument.
-pub(crate) fn refuse_misplaced_passwords() -> Result<(), Failure> {
+pub(crate) fn refuse_misplaced_passwords() -> Result<(), CommandError> {
     let words: Vec<_> = std::env::args_os().map(|it| it.to_string_lossy().into_owned()).collect();
     for (place, pair) in (1..).zip(words.windows(2)) {
         let joined = pair[1].split_once('=').filter(|(option, _)| option.starts_with("--"));
@@ -21,7 +21,7 @@ pub(crate) fn refuse_misplaced_passwords() -> Result<(), Failure> {
             _ => looks_like_address(&pair[1]),
         };
         if is_misplaced {
-            return Err(Failure::usage(format!(
+            return Err(CommandError::usage(format!(
                 "argument {place} looks like a database's address; give that with --url"
             )));
         }

@@ -5,19 +5,19 @@ use std::io::{self, IsTerminal, Write};
 
 use poolbench_report::{Report, Screen};
 
-use crate::failure::Failure;
+use crate::error::CommandError;
 
 /// A reader that has seen enough, such as `head`, is no failure.
-pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
+pub(crate) fn print(text: impl Display) -> Result<(), CommandError> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::incomplete(format!("cannot write to standard output: {error}")))
+            Err(CommandError::incomplete(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }
 }
 
-pub(crate) fn print_report(report: &Report, json: bool) -> Result<(), Failure> {
+pub(crate) fn print_report(report: &Report, json: bool) -> Result<(), CommandError> {
     print(if json { report.summary_json() } else { report.terminal(screen()) }.trim_end())
 }
 

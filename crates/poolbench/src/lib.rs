@@ -7,14 +7,14 @@ mod command_line;
 mod console;
 mod database;
 mod environment;
-mod failure;
+mod error;
+mod invocation;
 mod machine_lock;
 mod model;
 mod options;
 mod progress;
 mod saved;
 mod scenario_file;
-mod session;
 mod verbs;
 
 use std::process::ExitCode;
@@ -44,7 +44,7 @@ pub fn main(own_pools: Vec<Contestant>) -> ExitCode {
         Err(error) => {
             let message = error.render().to_string();
             message.trim_end().lines().for_each(|line| console::note(mask_passwords(line)));
-            Ok(failure::USAGE.into())
+            Ok(error::USAGE.into())
         }
     });
     ended.unwrap_or_else(|failure| {

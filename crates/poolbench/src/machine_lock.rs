@@ -1,9 +1,9 @@
-//! One run at a time: two would spoil each other's numbers.
+//! One run at a time: two would distort each other's numbers.
 
 use std::fs::{File, TryLockError};
 
 use crate::console;
-use crate::failure::Failure;
+use crate::error::CommandError;
 
 /// Held until it is dropped, or the process ends in any way.
 pub(crate) struct MachineLock {
@@ -11,7 +11,7 @@ pub(crate) struct MachineLock {
 }
 
 impl MachineLock {
-    pub fn acquire() -> Result<Self, Failure> {
+    pub fn acquire() -> Result<Self, CommandError> {
         let path = std::env::temp_dir().join("poolbench.lock");
         // Another user's file can be opened and locked, but not created again.
         let locked = File::open(&path).or_else(|_| File::create(&path)).and_then(|file| {
@@ -23,7 +23,7 @@ impl MachineLock {
             file.lock().map(|()| Self { _file: file })
         });
         locked.map_err(|error| {
-            Failure::incomplete(format!("cannot lock {}: {error}", path.display()))
+            CommandError::incomplete(format!("cannot lock {}: {error}", path.display()))
         })
     }
 }

@@ -7,7 +7,7 @@ use poolbench_runner::{Launcher, Runner};
 use poolbench_spec::{Override, Overrides, UrlOverride};
 
 use crate::command_line::CommandLine;
-use crate::failure::Failure;
+use crate::error::CommandError;
 
 #[derive(Args)]
 pub(crate) struct Measuring {
@@ -49,12 +49,12 @@ pub(crate) struct Measuring {
 }
 
 impl Measuring {
-    pub fn overrides(&self) -> Result<Overrides, Failure> {
+    pub fn overrides(&self) -> Result<Overrides, CommandError> {
         let from_environment = self.url.is_none();
         let text = self.url.clone().or_else(|| std::env::var("POOLBENCH_URL").ok());
         let url = text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose();
         let place = if from_environment { "POOLBENCH_URL" } else { "--url" };
-        let url = url.map_err(|problem| Failure::usage(format!("{place}: {problem}")))?;
+        let url = url.map_err(|problem| CommandError::usage(format!("{place}: {problem}")))?;
         Ok(Overrides {
             set: self.set.clone(),
             pools: self.pools.clone(),

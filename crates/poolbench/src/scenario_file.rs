@@ -7,9 +7,9 @@ use std::path::Path;
 use poolbench_spec::{MAX_SCENARIO_BYTES, Source, unknown_name};
 
 use crate::builtin;
-use crate::failure::Failure;
+use crate::error::CommandError;
 
-pub(crate) fn load(name: &str) -> Result<Source, Failure> {
+pub(crate) fn load(name: &str) -> Result<Source, CommandError> {
     if let Some(builtin) = builtin::find(name) {
         return Ok(builtin.source());
     }
@@ -24,20 +24,26 @@ pub(crate) fn load(name: &str) -> Result<Source, Failure> {
             let source = Source::parse(&stem, name, &text)?;
             if source.document().as_object().is_some_and(|keys| keys.is_empty()) {
                 let advice = "`poolbench new` prints one to start from";
-                return Err(Failure::usage(format!("the scenario {name} is empty; {advice}")));
+                return Err(CommandError::usage(format!("the scenario {name} is empty; {advice}")));
             }
             Ok(source)
         }
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(Failure::usage(format!(
-            "the scenario {name} is not UTF-8 (it may be UTF-16, which PowerShell's > writes); save it as UTF-8"
-        ))),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(CommandError::usage(format!(
+                "the scenario {name} is not UTF-8 (it may be UTF-16, which PowerShell's > writes); save it as UTF-8"
+            )))
+        }
         Err(error) if error.kind() == io::ErrorKind::NotFound && path.extension().is_none() => {
             Err(unknown(name))
         }
-        Err(error) => Err(Failure::usage(format!("cannot read the scenario {name}: {error}"))),
+        Err(error) => Err(CommandError::usage(format!("cannot read the scenario {name}: {error}"))),
     }
 }
 
-pub(crate) fn unknown(name: &str) -> Failure {
-    Failure::usage(unknown_name("scenario", name, builtin::in_folder("").map(|known| known.name)))
+pub(crate) fn unknown(name: &str) -> CommandError {
+    CommandError::usage(unknown_name(
+        "scenario",
+        name,
+        builtin::in_folder("").map(|known| known.name),
+    ))
 }

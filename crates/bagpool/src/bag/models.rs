@@ -33,7 +33,7 @@ struct World {
     start: Instant,
 }
 
-type Outcome = Result<Claim<Value>, Refusal>;
+type WaitResult = Result<Claim<Value>, Refusal>;
 
 impl World {
     fn add(&self) -> Claim<Value> {
@@ -51,7 +51,7 @@ impl World {
         Arrival { at, overtaking_limit: self.overtaking_limit }
     }
 
-    async fn acquire(&self) -> Outcome {
+    async fn acquire(&self) -> WaitResult {
         match self.bag.claim() {
             Some(claim) => Ok(claim),
             None => self.bag.wait(self.arrival(), || {}).await,
@@ -88,7 +88,7 @@ impl World {
     }
 }
 
-fn poll_once(future: Pin<&mut impl Future<Output = Outcome>>) -> Poll<Outcome> {
+fn poll_once(future: Pin<&mut impl Future<Output = WaitResult>>) -> Poll<WaitResult> {
     future.poll(&mut Context::from_waker(Waker::noop()))
 }
 

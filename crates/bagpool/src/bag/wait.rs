@@ -10,11 +10,11 @@ use super::queue::{Message, Waiter};
 use super::raw::Mailbox;
 use super::{Arrival, Bag, Claim, Moment, Refusal, Slot};
 
-type Outcome<T> = Result<Claim<T>, Refusal>;
+type WaitResult<T> = Result<Claim<T>, Refusal>;
 
 impl<T> Bag<T> {
     /// Waits for a slot. Calls `alarm` if the timer does not cover this arrival: see `watch`.
-    pub fn wait(&self, arrival: Arrival, alarm: impl Fn()) -> impl Future<Output = Outcome<T>> {
+    pub fn wait(&self, arrival: Arrival, alarm: impl Fn()) -> impl Future<Output = WaitResult<T>> {
         let at = self.epoch.moment(arrival.at);
         let overdue_at = at.plus(arrival.overtaking_limit);
         Wait { bag: self, alarm, at, overdue_at, lane: None, mailbox: Mailbox::new() }
@@ -44,9 +44,9 @@ pin_project! {
 }
 
 impl<T, A: Fn()> Future for Wait<'_, T, A> {
-    type Output = Outcome<T>;
+    type Output = WaitResult<T>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome<T>> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<WaitResult<T>> {
         if let Some(lane) = self.lane {
             let Some(message) =
                 self.mailbox.take().or_else(|| self.keep_waiting(lane, context.waker()))
@@ -66,7 +66,7 @@ impl<T, A: Fn()> Future for Wait<'_, T, A> {
 }
 
 impl<T, A: Fn()> Wait<'_, T, A> {
-    fn join(self: Pin<&mut Self>, waker: &Waker) -> Poll<Outcome<T>> {
+    fn join(self: Pin<&mut Self>, waker: &Waker) -> Poll<WaitResult<T>> {
         let this = self.project();
         let (bag, at, lane, waker) = (*this.bag, *this.at, this.bag.lane(), waker.clone());
         let mut lobby = bag.lobby.lock();

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use poolbench_spec::{Secret, Target};
 
-use super::TaskWire;
+use super::TaskDriver;
 use super::sessions::{SessionLimit, take_name};
-use crate::wire::Outcome;
+use crate::driver::DbResult;
 use crate::{DbError, Host, Location, TlsMode, tls};
 
 /// Given to the drivers, so that they do not ask the server for them at each connect.
@@ -22,7 +22,7 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     /// The drivers cannot fall back from TLS, so `prefer` is taken as `require` here: the
     /// preflight has written `disable` into the target of a server that lacks it.
-    pub(crate) fn new(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
+    pub(crate) fn new(target: &Target, statement_timeout: Duration) -> DbResult<Self> {
         let location = Location::of_target(target)?;
         let (name, socket) = match &location.host {
             Host::Tcp(name) => (name.clone(), None),
@@ -39,7 +39,7 @@ impl Endpoint {
                 $builder
                     .tcp_port(port)
                     .socket(socket.clone())
-                    // Or the driver would move to the server's socket, and so round the proxy.
+                    // Or the driver would move to the server's socket, and so around the proxy.
                     .prefer_socket(false)
                     .user(Some(&location.user))
                     .pass(location.password.as_ref().map(Secret::expose))
@@ -66,14 +66,14 @@ impl Endpoint {
         })
     }
 
-    pub(crate) async fn connect(&self) -> Result<TaskWire, mysql_async::Error> {
+    pub(crate) async fn connect(&self) -> Result<TaskDriver, mysql_async::Error> {
         let options = self.tasks.clone();
         let Some(limit) = &self.limit else {
             let connection = mysql_async::Conn::new(options).await?;
-            return Ok(TaskWire { connection, _killer: None });
+            return Ok(TaskDriver { connection, _killer: None });
         };
         let (connection, killer) = limit.connect(options).await?;
-        Ok(TaskWire { connection, _killer: Some(killer) })
+        Ok(TaskDriver { connection, _killer: Some(killer) })
     }
 
     pub(crate) fn connect_blocking(&self) -> Result<::mysql::Conn, DbError> {
@@ -101,7 +101,7 @@ fn session_settings(target: &Target, timeout: Duration) -> Vec<String> {
 }
 
 /// `verify-ca` checks the name too: mysql_async's switch to skip it has no effect with this rustls.
-fn tls_for_tasks(location: &Location, name: String) -> Outcome<Option<mysql_async::SslOpts>> {
+fn tls_for_tasks(location: &Location, name: String) -> DbResult<Option<mysql_async::SslOpts>> {
     let roots = tls::root_certificates(location)?;
     let options = mysql_async::SslOpts::default()
         .with_disable_built_in_roots(!roots.is_empty())

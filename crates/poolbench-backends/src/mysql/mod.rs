@@ -1,11 +1,11 @@
 //! MySQL and MariaDB, over mysql_async and its synchronous sibling.
 
+mod driver;
 mod endpoint;
 pub(crate) mod sessions;
-mod wire;
 
+pub(crate) use driver::{TaskDriver, ThreadDriver};
 pub(crate) use endpoint::{Endpoint, set_statement_timeout};
-pub(crate) use wire::{TaskWire, ThreadWire};
 
 use crate::DbError;
 

@@ -11,7 +11,7 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Opts};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use crate::wire::Outcome;
+use crate::driver::{DbResult, connect_to_the_end};
 
 const NO_SUCH_THREAD: u16 = 1094;
 const PAUSE: Duration = Duration::from_millis(10);
@@ -36,7 +36,7 @@ pub(crate) async fn kill_listed(
     connection: &mut Conn,
     name: &str,
     chosen: impl Fn(&Listed) -> bool,
-) -> Outcome<HashSet<u64>> {
+) -> DbResult<HashSet<u64>> {
     let sql = format!("SELECT id, {} FROM information_schema.processlist", has_name(name, "id"));
     let mut listed = connection.query_map(sql, |(id, has_name)| Listed { id, has_name }).await?;
     listed.retain(chosen);
@@ -72,9 +72,13 @@ impl SessionLimit {
             sender
         });
         let permit = self.free.clone().acquire_owned().await.ok();
-        let connection = Conn::new(options).await?;
-        let session = permit.map(|permit| (connection.id(), permit));
-        Ok((connection, KillOnDrop { session, closed: closed.clone() }))
+        let closed = closed.clone();
+        connect_to_the_end(async move {
+            let connection = Conn::new(options).await?;
+            let session = permit.map(|permit| (connection.id(), permit));
+            Ok((connection, KillOnDrop { session, closed }))
+        })
+        .await
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use poolbench_spec::Target;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
 
 use super::sessions::cancel_until_closed;
+use crate::driver::connect_to_the_end;
 use crate::{DbError, Host, Location, TlsMode, tls};
 
 pub(crate) const APPLICATION_NAME: &str = "poolbench";
@@ -67,10 +68,15 @@ impl Endpoint {
 
     /// Keeps to the target's `max_sessions`, which connecting through `config` would not.
     pub async fn connect(&self) -> Result<OwnedClient, tokio_postgres::Error> {
-        let permit = match self.free_sessions.clone() {
-            Some(free) => free.acquire_owned().await.ok(),
-            None => None,
-        };
+        let Some(free) = self.free_sessions.clone() else { return self.connect_with(None).await };
+        let (permit, endpoint) = (free.acquire_owned().await.ok(), self.clone());
+        connect_to_the_end(async move { endpoint.connect_with(permit).await }).await
+    }
+
+    async fn connect_with(
+        &self,
+        permit: Option<OwnedSemaphorePermit>,
+    ) -> Result<OwnedClient, tokio_postgres::Error> {
         let (client, connection) = self.config.connect(self.tls.clone()).await?;
         let (alive, dropped) = oneshot::channel();
         let cancel = permit.map(|permit| (permit, client.cancel_token(), self.clone()));

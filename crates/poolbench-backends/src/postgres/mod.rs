@@ -1,22 +1,22 @@
 //! PostgreSQL, and what the stacks with a driver of their own need in order to treat it alike.
 
+mod driver;
 mod encode;
 mod endpoint;
 mod monitor;
 mod sessions;
-mod wire;
 
 use poolbench_spec::Scalar;
 
+pub(crate) use driver::{TaskDriver, ThreadDriver};
+pub use driver::{parameter_types, rows_in};
 pub use encode::{Bound, encode};
 pub(crate) use endpoint::APPLICATION_NAME;
 pub use endpoint::{CloseOnDrop, Endpoint, OwnedClient, Tls};
 pub use monitor::Monitor;
 pub(crate) use sessions::{end_sessions, statement_mark};
-pub(crate) use wire::{TaskWire, ThreadWire};
-pub use wire::{parameter_types, rows_in};
 
-use crate::wire::Wire;
+use crate::driver::Driver;
 use crate::{DbError, Statement, now};
 
 /// The prepared statements of one tokio-postgres or postgres client.
@@ -29,7 +29,7 @@ pub async fn execute(
     statement: &Statement,
     values: &[Scalar],
 ) -> Result<u64, DbError> {
-    cache.execute(&mut TaskWire(client), statement, values, drop).await
+    cache.execute(&mut TaskDriver(client), statement, values, drop).await
 }
 
 /// [`execute`], for the synchronous driver.
@@ -39,7 +39,7 @@ pub fn execute_blocking(
     statement: &Statement,
     values: &[Scalar],
 ) -> Result<u64, DbError> {
-    now(cache.execute(&mut ThreadWire::lent(client), statement, values, drop))
+    now(cache.execute(&mut ThreadDriver::lent(client), statement, values, drop))
 }
 
 /// For a stack that has its own statement cache. Prepare with [`parameter_types`].
@@ -49,7 +49,7 @@ pub async fn execute_prepared(
     statement: &Statement,
     values: &[Scalar],
 ) -> Result<u64, DbError> {
-    TaskWire(client).execute(prepared, statement, values).await
+    TaskDriver(client).execute(prepared, statement, values).await
 }
 
 impl From<tokio_postgres::Error> for DbError {

@@ -7,7 +7,7 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{CancelToken, Client};
 
 use super::Endpoint;
-use crate::wire::Outcome;
+use crate::driver::DbResult;
 
 /// Most statements end by themselves in this time, and need no cancel request.
 const TIME_TO_END: Duration = Duration::from_millis(20);
@@ -31,7 +31,11 @@ pub(crate) fn statement_mark(target: &Target) -> String {
 }
 
 /// Gives how many were still there.
-pub(crate) async fn end_sessions(client: &Client, name: &str, behind_pooler: bool) -> Outcome<u64> {
+pub(crate) async fn end_sessions(
+    client: &Client,
+    name: &str,
+    behind_pooler: bool,
+) -> DbResult<u64> {
     let sql = if behind_pooler { CANCEL } else { TERMINATE };
     Ok(client.execute_typed(sql, &[(&name, Type::TEXT)]).await?)
 }

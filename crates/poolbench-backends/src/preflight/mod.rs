@@ -24,7 +24,7 @@ use probe::Probe;
 /// How soon Ctrl-C is noticed.
 const POLL: Duration = Duration::from_millis(20);
 
-type Checked<T> = Result<T, PreflightError>;
+type PreflightResult<T> = Result<T, PreflightError>;
 
 /// What a scenario's SQL may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub enum Rights {
 }
 
 /// Describes the server, and learns how trials must connect to it. It changes nothing.
-pub fn inspect(url: &DatabaseUrl) -> Checked<(ServerInfo, Target)> {
+pub fn inspect(url: &DatabaseUrl) -> PreflightResult<(ServerInfo, Target)> {
     let location = Location::new(url).map_err(PreflightError::Usage)?;
     // A root certificate that cannot be read is the user's fault, not the server's.
     crate::tls::root_certificates(&location)
@@ -71,7 +71,7 @@ pub fn inspect(url: &DatabaseUrl) -> Checked<(ServerInfo, Target)> {
     Ok((ServerInfo { address, local, cores: server.cores.filter(|_| local), ..server }, target))
 }
 
-async fn describe<P: Probe>(target: &mut Target) -> crate::wire::Outcome<ServerInfo> {
+async fn describe<P: Probe>(target: &mut Target) -> crate::driver::DbResult<ServerInfo> {
     let mut probe = with_timeout(CONNECT_TIMEOUT, P::discover(target)).await?;
     let server = with_timeout(CONNECT_TIMEOUT, probe.describe(target)).await;
     probe.close().await;
@@ -85,7 +85,7 @@ pub fn prepare(
     inspected: &Target,
     rights: Rights,
     interrupted: &AtomicBool,
-) -> Checked<Target> {
+) -> PreflightResult<Target> {
     let writable = rights == Rights::Write;
     if !scenario.backend.setup.is_empty() && !writable {
         let message = "backend.setup changes the database; give --allow-writes to run it";
@@ -120,7 +120,11 @@ async fn until_set(flag: &AtomicBool) {
     }
 }
 
-async fn run<P: Probe>(scenario: &Scenario, target: &mut Target, rights: Rights) -> Checked<()> {
+async fn run<P: Probe>(
+    scenario: &Scenario,
+    target: &mut Target,
+    rights: Rights,
+) -> PreflightResult<()> {
     let (setup, timeout) = (&scenario.backend.setup, scenario.backend.statement_timeout.0);
     let mut probe: P = open(target, timeout).await?;
     let mut outcome = workload::check_server(&mut probe, scenario, rights).await;
@@ -136,7 +140,7 @@ async fn run<P: Probe>(scenario: &Scenario, target: &mut Target, rights: Rights)
     outcome
 }
 
-async fn open<P: Probe>(target: &Target, statement_timeout: Duration) -> Checked<P> {
+async fn open<P: Probe>(target: &Target, statement_timeout: Duration) -> PreflightResult<P> {
     let location = Location::of_target(target).map_err(PreflightError::unreachable)?;
     let opened = with_timeout(CONNECT_TIMEOUT, P::open(target, statement_timeout)).await;
     opened.map_err(|error| {
@@ -145,7 +149,7 @@ async fn open<P: Probe>(target: &Target, statement_timeout: Duration) -> Checked
 }
 
 /// On a connection of its own, which has no time limit and whose settings reach no query.
-async fn set_up<P: Probe>(setup: &[String], target: &Target) -> Checked<()> {
+async fn set_up<P: Probe>(setup: &[String], target: &Target) -> PreflightResult<()> {
     let mut probe: P = open(target, Duration::ZERO).await?;
     for sql in setup {
         probe.run(sql).await.map_err(|error| PreflightError::of_sql("set-up", sql, error, true))?;

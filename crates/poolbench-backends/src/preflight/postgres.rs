@@ -13,8 +13,8 @@ use tokio_postgres::{Client, Row};
 
 use super::probe::{Probe, Sample, available};
 use crate::blocking::CONNECT_TIMEOUT;
-use crate::postgres::{Endpoint, OwnedClient, TaskWire, encode, statement_mark};
-use crate::wire::Outcome;
+use crate::driver::DbResult;
+use crate::postgres::{Endpoint, OwnedClient, TaskDriver, encode, statement_mark};
 use crate::{DbError, Statement};
 
 /// What PgBouncer answers to start-up options.
@@ -52,12 +52,12 @@ impl PostgresProbe {
         &self.connection.client
     }
 
-    async fn row(&self, sql: &str) -> Outcome<Row> {
+    async fn row(&self, sql: &str) -> DbResult<Row> {
         Ok(self.client().query_typed_one(sql, &[]).await?)
     }
 
     /// A pooler may be set to accept start-up options and throw them away.
-    async fn got_options(&self) -> Outcome<bool> {
+    async fn got_options(&self) -> DbResult<bool> {
         let sql = "SELECT source = 'client' FROM pg_settings WHERE name = 'statement_timeout'";
         Ok(self.row(sql).await?.try_get(0)?)
     }
@@ -69,7 +69,7 @@ impl PostgresProbe {
     }
 
     /// The driver's own way would leave its type look-ups prepared on the pooler's connection.
-    async fn types_through_pooler(&mut self, query: &Query) -> Outcome<Vec<u32>> {
+    async fn types_through_pooler(&mut self, query: &Query) -> DbResult<Vec<u32>> {
         if query.params.is_empty() {
             return Ok(Vec::new());
         }
@@ -82,7 +82,7 @@ impl PostgresProbe {
     }
 
     /// A domain is bound as its base type.
-    async fn bindable(&self, mut oid: u32) -> Outcome<u32> {
+    async fn bindable(&self, mut oid: u32) -> DbResult<u32> {
         while Type::from_oid(oid).is_none() {
             let row = self
                 .row(&format!(
@@ -103,7 +103,7 @@ impl PostgresProbe {
 impl Probe for PostgresProbe {
     const NAMED_BY: &str = "application_name";
 
-    async fn discover(target: &mut Target) -> Outcome<Self> {
+    async fn discover(target: &mut Target) -> DbResult<Self> {
         match Self::open(target, CONNECT_TIMEOUT).await {
             Ok(probe) if probe.got_options().await? => return Ok(probe),
             Err(error) if !refuses_options(&error) => return Err(error),
@@ -112,12 +112,12 @@ impl Probe for PostgresProbe {
         Self::open(target, CONNECT_TIMEOUT).await
     }
 
-    async fn open(target: &Target, statement_timeout: Duration) -> Outcome<Self> {
+    async fn open(target: &Target, statement_timeout: Duration) -> DbResult<Self> {
         let connection = Endpoint::new(target, statement_timeout)?.connect().await?;
         Ok(Self { connection, behind_pooler: target.behind_pooler, mark: statement_mark(target) })
     }
 
-    async fn describe(&mut self, target: &mut Target) -> Outcome<ServerInfo> {
+    async fn describe(&mut self, target: &mut Target) -> DbResult<ServerInfo> {
         target.client_check_interval = self.checks_clients().await.then_some(CLIENT_CHECK_INTERVAL);
         let row = self.row(DESCRIBE).await?;
         // No limit is written as -1.
@@ -137,33 +137,33 @@ impl Probe for PostgresProbe {
         })
     }
 
-    async fn run(&mut self, sql: &str) -> Outcome<()> {
+    async fn run(&mut self, sql: &str) -> DbResult<()> {
         Ok(self.client().batch_execute(&format!("{}{sql}", self.mark)).await?)
     }
 
-    async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> Outcome<()> {
+    async fn begin(&mut self, writable: bool, statement_timeout: Duration) -> DbResult<()> {
         let mode = if writable { "" } else { "READ ONLY" };
         let timeout = statement_timeout.as_millis();
         self.run(&format!("BEGIN {mode}; SET LOCAL statement_timeout = {timeout}")).await
     }
 
-    async fn is_read_only(&mut self) -> Outcome<bool> {
+    async fn is_read_only(&mut self) -> DbResult<bool> {
         let sql = "SELECT pg_is_in_recovery() OR current_setting('transaction_read_only')::bool \
                    AND current_setting('default_transaction_read_only')::bool";
         Ok(self.row(sql).await?.try_get(0)?)
     }
 
     /// Only a transaction that writes gets a number.
-    async fn has_written(&mut self) -> Outcome<bool> {
+    async fn has_written(&mut self) -> DbResult<bool> {
         Ok(self.row("SELECT txid_current_if_assigned() IS NOT NULL").await?.try_get(0)?)
     }
 
-    async fn has_name(&mut self, name: &str) -> Outcome<bool> {
+    async fn has_name(&mut self, name: &str) -> DbResult<bool> {
         let row = self.row("SELECT current_setting('application_name')").await?;
         Ok(row.try_get::<_, &str>(0)? == name)
     }
 
-    async fn definitions(&mut self, routines: &str, views: &str) -> Outcome<Vec<String>> {
+    async fn definitions(&mut self, routines: &str, views: &str) -> DbResult<Vec<String>> {
         let sql = format!(
             "SELECT pg_get_functiondef(p.oid) FROM pg_proc p JOIN pg_language l ON l.oid = prolang \
              WHERE lower(proname) IN ({routines}) AND lanname NOT IN ('c', 'internal') \
@@ -175,7 +175,7 @@ impl Probe for PostgresProbe {
         Ok(rows.iter().filter_map(|row| row.get(0)).collect())
     }
 
-    async fn keeps_prepared_statements(&mut self) -> Outcome<bool> {
+    async fn keeps_prepared_statements(&mut self) -> DbResult<bool> {
         if !self.behind_pooler {
             return Ok(true);
         }
@@ -188,7 +188,7 @@ impl Probe for PostgresProbe {
         Ok(renamed.is_ok_and(|rows| rows > 0))
     }
 
-    async fn sample(&mut self, sql: &str) -> Outcome<Vec<Scalar>> {
+    async fn sample(&mut self, sql: &str) -> DbResult<Vec<Scalar>> {
         self.run("SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC").await?;
         let sql = format!(
             "{}SELECT value::text, pg_typeof(value) IN ('int2', 'int4', 'int8') \
@@ -208,7 +208,7 @@ impl Probe for PostgresProbe {
         Ok(sample.values)
     }
 
-    async fn parameter_types(&mut self, query: &Query) -> Outcome<Vec<u32>> {
+    async fn parameter_types(&mut self, query: &Query) -> DbResult<Vec<u32>> {
         let mut oids = if self.behind_pooler {
             self.types_through_pooler(query).await?
         } else if query.params.is_empty() && !query.sql.contains('$') {
@@ -223,14 +223,14 @@ impl Probe for PostgresProbe {
         Ok(oids)
     }
 
-    fn can_bind(value: &Scalar, oid: u32) -> Outcome<()> {
+    fn can_bind(value: &Scalar, oid: u32) -> DbResult<()> {
         encode(value, oid, &mut Vec::new()).map(drop)
     }
 
-    async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<()> {
+    async fn execute_one(&mut self, statement: &Statement, values: &[Scalar]) -> DbResult<()> {
         let sql = format!("{}{}", self.mark, statement.sql).into();
         let statement = Statement { sql, ..statement.clone() };
-        TaskWire(self.client()).execute_unnamed(&statement, values).await.map(drop)
+        TaskDriver(self.client()).execute_unnamed(&statement, values).await.map(drop)
     }
 
     async fn close(self) {

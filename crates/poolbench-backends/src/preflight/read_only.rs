@@ -8,7 +8,7 @@ use poolbench_spec::BackendKind;
 
 use super::probe::Probe;
 use super::tokens::{Token, tokens};
-use crate::wire::Outcome;
+use crate::driver::DbResult;
 
 pub(super) const LEAVES_READ_ONLY: &str = "can turn read-only mode off";
 const CHANGES_SERVER: &str = "changes the server, even in read-only mode";
@@ -72,7 +72,7 @@ pub(super) async fn reason_to_refuse(
     kind: BackendKind,
     sql: &str,
     values: &[&str],
-) -> Outcome<Option<String>> {
+) -> DbResult<Option<String>> {
     let names_setting = values.iter().any(|value| is_read_only_setting(value));
     let mut scan = Scan { kind, names_setting, routines: BTreeSet::new(), views: BTreeSet::new() };
     if let Some(reason) = scan.code(sql, false) {

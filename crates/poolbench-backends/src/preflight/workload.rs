@@ -10,10 +10,10 @@ use super::error::READ_ONLY_TRANSACTION;
 use super::probe::{Probe, SAMPLE_ROWS};
 use super::read_only::{LEAVES_READ_ONLY, reason_to_refuse};
 use super::tokens::without_semicolon;
-use super::{Checked, PreflightError, Rights};
+use super::{PreflightError, PreflightResult, Rights};
 use crate::blocking::{CONNECT_TIMEOUT, with_timeout};
+use crate::driver::DbResult;
 use crate::sql::Boundary;
-use crate::wire::Outcome;
 use crate::{DbError, Statement};
 
 /// Classes of SQLSTATE that depend on earlier steps, the values drawn or other sessions: a
@@ -29,7 +29,7 @@ pub(super) async fn check_server(
     probe: &mut impl Probe,
     scenario: &Scenario,
     rights: Rights,
-) -> Checked<()> {
+) -> PreflightResult<()> {
     let unreachable = |error: DbError| PreflightError::unreachable(error);
     let mut problems = Vec::new();
     if rights == Rights::Read
@@ -65,7 +65,7 @@ pub(super) async fn rehearse(
     scenario: &Scenario,
     target: &mut Target,
     rights: Rights,
-) -> Checked<()> {
+) -> PreflightResult<()> {
     let timeout = scenario.backend.statement_timeout.0;
     for sql in scenario.params().filter_map(Param::sample) {
         if !target.samples.contains_key(sql) {
@@ -108,7 +108,7 @@ async fn refuse_writes(
     rights: Rights,
     sql: &str,
     values: &[&str],
-) -> Checked<()> {
+) -> PreflightResult<()> {
     if rights != Rights::Read {
         return Ok(());
     }
@@ -124,8 +124,8 @@ async fn rolled_back<P: Probe, T>(
     probe: &mut P,
     writable: bool,
     statement_timeout: Duration,
-    work: impl AsyncFnOnce(&mut P) -> Outcome<T>,
-) -> Outcome<T> {
+    work: impl AsyncFnOnce(&mut P) -> DbResult<T>,
+) -> DbResult<T> {
     with_timeout(statement_timeout + CONNECT_TIMEOUT, async {
         probe.begin(writable, statement_timeout).await?;
         let outcome = work(probe).await;
@@ -135,7 +135,7 @@ async fn rolled_back<P: Probe, T>(
     .await
 }
 
-async fn sample(probe: &mut impl Probe, sql: &str) -> Outcome<Vec<Scalar>> {
+async fn sample(probe: &mut impl Probe, sql: &str) -> DbResult<Vec<Scalar>> {
     // The line break ends a trailing comment.
     let values =
         probe.sample(&format!("SELECT * FROM ({sql}\n) AS sample LIMIT {SAMPLE_ROWS}")).await?;
@@ -147,7 +147,7 @@ async fn describe<P: Probe>(
     probe: &mut P,
     query: &Query,
     examples: &[Vec<Scalar>],
-) -> Outcome<Statement> {
+) -> DbResult<Statement> {
     let types = probe.parameter_types(query).await?;
     let (wanted, given) = (types.len(), query.params.len());
     if wanted != given {
@@ -174,7 +174,7 @@ async fn try_with<P: Probe>(
     values: &[Scalar],
     target: &Target,
     rights: Rights,
-) -> Outcome<()> {
+) -> DbResult<()> {
     match probe.execute_one(statement, values).await {
         Err(error) if CIRCUMSTANTIAL.iter().any(|it| error.code().starts_with(it)) => return Ok(()),
         outcome => outcome?,
@@ -204,7 +204,7 @@ async fn try_for_writes(
     statement: &Statement,
     lists: impl Iterator<Item = Vec<Scalar>>,
     target: &Target,
-) -> Outcome<()> {
+) -> DbResult<()> {
     let ends = Instant::now() + TIME_FOR_FURTHER_VALUES;
     for values in lists.take_while(|_| Instant::now() < ends) {
         let tried =

@@ -17,7 +17,7 @@ use rand::rngs::SmallRng;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::timeline::Timeline;
+use crate::fault_schedule::FaultSchedule;
 use crate::{Location, Meter, Reading, delay};
 
 const BACKLOG: u32 = 4096;
@@ -32,7 +32,7 @@ pub struct Proxy {
 
 struct Shared {
     upstream: Location,
-    timeline: Arc<Timeline>,
+    schedule: Arc<FaultSchedule>,
     connect: Delay,
     round_trip: Delay,
     rng: Mutex<SmallRng>,
@@ -56,7 +56,7 @@ impl Proxy {
         let url = backend.url.as_ref().ok_or_else(|| io::Error::other("the proxy needs a URL"))?;
         let shared = Arc::new(Shared {
             upstream: Location::new(url).map_err(io::Error::other)?,
-            timeline: Timeline::new(scenario),
+            schedule: FaultSchedule::new(scenario),
             connect: backend.connect_delay(),
             round_trip: backend.round_trip_delay(),
             rng: SmallRng::seed_from_u64(seed).into(),
@@ -88,7 +88,7 @@ impl Proxy {
 
     /// Sets the moment from which faults are timed. Only the first call counts.
     pub fn open_window(&self, at: Instant) {
-        self.shared.timeline.open_window(at);
+        self.shared.schedule.open_window(at);
     }
 
     /// How often a server's bytes have followed its client's. Those of logging in are included,
@@ -132,7 +132,7 @@ fn sleep_until(deadline: Instant) -> impl Future<Output = ()> + Send {
 async fn listen(mut listener: TcpListener, address: SocketAddr, shared: Arc<Shared>) {
     loop {
         let outage_ends = tokio::select! {
-            ends = next_outage(&shared.timeline) => ends,
+            ends = next_outage(&shared.schedule) => ends,
             () = accept(&listener, &shared) => return,
         };
         drop(listener);
@@ -147,9 +147,9 @@ async fn listen(mut listener: TcpListener, address: SocketAddr, shared: Arc<Shar
 }
 
 /// Waits for a `refuse` to start, and gives its end.
-async fn next_outage(timeline: &Timeline) -> Instant {
-    timeline.window_is_known().await;
-    let Some(outage) = timeline.next_refuse(Instant::now()) else { return future::pending().await };
+async fn next_outage(schedule: &FaultSchedule) -> Instant {
+    schedule.window_is_known().await;
+    let Some(outage) = schedule.next_refuse(Instant::now()) else { return future::pending().await };
     sleep_until(outage.start).await;
     outage.end
 }
@@ -158,7 +158,7 @@ async fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
     loop {
         match listener.accept().await {
             Ok((client, _)) => drop(tokio::spawn(relay::serve(client, shared.clone()))),
-            // Such as running out of descriptors, which a closing connection will mend.
+            // Such as running out of descriptors, which a closing connection will fix.
             Err(_) => tokio::time::sleep(PAUSE_AFTER_ERROR).await,
         }
     }

@@ -8,8 +8,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::DbError;
+use crate::fault_schedule::Refusal;
 use crate::mysql::{ACCESS_DENIED, TOO_MANY_CONNECTIONS};
-use crate::timeline::Refusal;
 
 pub(super) async fn answer(
     mut client: TcpStream,

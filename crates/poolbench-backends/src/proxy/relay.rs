@@ -13,8 +13,8 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::{Shared, refusal, sleep_until};
 use crate::Host;
+use crate::fault_schedule::{Fate, FaultSchedule, Seat};
 use crate::meter::{Tally, Trip};
-use crate::timeline::{Fate, Seat, Timeline};
 
 const CHUNK_BYTES: usize = 32 * 1024;
 /// In each direction. At a round trip of 100 ms this still carries 300 MB a second.
@@ -26,26 +26,26 @@ trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 pub(super) async fn serve(mut client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
-    let (now, timeline) = (Instant::now(), &shared.timeline);
+    let (now, schedule) = (Instant::now(), &shared.schedule);
     client.set_nodelay(true)?;
-    let answered = timeline.after_slow_connects(now) + shared.sample(shared.connect);
-    let seat = match timeline.admit(now) {
+    let answered = schedule.after_slow_connects(now) + shared.sample(shared.connect);
+    let seat = match schedule.admit(now) {
         Ok(seat) => seat,
         Err(refusal) => {
-            hold(timeline, answered).await;
+            hold(schedule, answered).await;
             return refusal::answer(client, refusal, shared.upstream.kind).await;
         }
     };
     let (mut tally, mut upstream) = (None, None);
     let connected = async {
-        hold(timeline, answered).await;
+        hold(schedule, answered).await;
         let permit = free_session(&shared).await;
         let (server, _) = upstream.insert((connect(&shared).await?, permit));
         relay(&mut client, server, &shared, tally.insert(shared.meter.tally())).await
     };
     let fate = tokio::select! {
         biased;
-        fate = await_fate(timeline, &seat) => Ok(fate),
+        fate = await_fate(schedule, &seat) => Ok(fate),
         ended = connected => Err(ended),
     };
     // Either fate closes the server's side, so that its locks are not held for the rest of the run.
@@ -74,16 +74,16 @@ async fn close_and_wait(mut server: Box<dyn Stream>, _permit: OwnedSemaphorePerm
     tokio::io::copy(&mut server, &mut tokio::io::sink()).await.ok();
 }
 
-async fn await_fate(timeline: &Timeline, seat: &Seat) -> Fate {
-    timeline.window_is_known().await;
+async fn await_fate(schedule: &FaultSchedule, seat: &Seat) -> Fate {
+    schedule.window_is_known().await;
     let Some((at, fate)) = seat.fate() else { return future::pending().await };
     sleep_until(at).await;
     fate
 }
 
-async fn hold(timeline: &Timeline, due: Instant) {
+async fn hold(schedule: &FaultSchedule, due: Instant) {
     sleep_until(due).await;
-    sleep_until(timeline.after_stalls(due)).await;
+    sleep_until(schedule.after_stalls(due)).await;
 }
 
 async fn connect(shared: &Shared) -> io::Result<Box<dyn Stream>> {
@@ -108,12 +108,12 @@ async fn relay(
     let (from_client, to_client) = client.split();
     let (from_server, to_server) = tokio::io::split(server);
     let asked = AtomicBool::new(false);
-    let requests = pump(from_client, to_server, &shared.timeline, || {
+    let requests = pump(from_client, to_server, &shared.schedule, || {
         asked.store(true, Relaxed);
         Duration::ZERO
     });
     let mut round_trip = shared.sample(shared.round_trip);
-    let answers = pump(from_server, to_client, &shared.timeline, || {
+    let answers = pump(from_server, to_client, &shared.schedule, || {
         if asked.swap(false, Relaxed) {
             tally.count(Trip::Statement);
             round_trip = shared.sample(shared.round_trip);
@@ -130,7 +130,7 @@ async fn relay(
 async fn pump(
     mut from: impl AsyncRead + Unpin,
     mut to: impl AsyncWrite + Unpin,
-    timeline: &Timeline,
+    schedule: &FaultSchedule,
     mut delay_of_next_chunk: impl FnMut() -> Duration,
 ) -> io::Result<()> {
     let (sender, mut in_flight) = mpsc::channel(CHUNKS_IN_FLIGHT);
@@ -146,7 +146,7 @@ async fn pump(
     };
     let write = async {
         while let Some((due, chunk)) = in_flight.recv().await {
-            hold(timeline, due).await;
+            hold(schedule, due).await;
             to.write_all(&chunk).await?;
         }
         Ok(())

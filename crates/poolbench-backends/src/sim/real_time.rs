@@ -10,8 +10,8 @@ use poolbench_spec::{BackendSettings, Delay, Scalar, Scenario, Style};
 
 use super::model::{Finish, Model, Nanos, Work};
 use crate::delay::{for_ever, sleep_until};
-use crate::timeline::{Fate, Refusal, Seat, Timeline};
-use crate::wire::{Outcome, Wire};
+use crate::driver::{DbResult, Driver};
+use crate::fault_schedule::{Fate, FaultSchedule, Refusal, Seat};
 use crate::{DbError, Statement};
 
 /// A wake-up that is later than this was held up by the process, not by the timer, and stays late.
@@ -23,7 +23,7 @@ type Mailbox = Arc<AtomicU64>;
 pub(crate) struct Server {
     settings: BackendSettings,
     style: Style,
-    timeline: Arc<Timeline>,
+    schedule: Arc<FaultSchedule>,
     origin: Instant,
     model: Mutex<Model<Mailbox>>,
 }
@@ -33,23 +33,23 @@ impl Server {
         Self {
             settings: scenario.backend.clone(),
             style,
-            timeline: Timeline::new(scenario),
+            schedule: FaultSchedule::new(scenario),
             origin: Instant::now(),
             model: Model::new(&scenario.backend, seed).into(),
         }
     }
 
     pub(crate) fn open_window(&self, at: Instant) {
-        self.timeline.open_window(at);
+        self.schedule.open_window(at);
     }
 
-    pub(crate) async fn connect(self: &Arc<Self>) -> Outcome<SimWire> {
+    pub(crate) async fn connect(self: &Arc<Self>) -> DbResult<SimDriver> {
         let now = Instant::now();
-        let admission = self.timeline.admit(now);
+        let admission = self.schedule.admit(now);
         let answered = match admission {
             Err(Refusal::NotListening) => now + self.sample(self.settings.round_trip_delay()),
             _ => {
-                self.timeline.after_slow_connects(now) + self.sample(self.settings.connect_delay())
+                self.schedule.after_slow_connects(now) + self.sample(self.settings.connect_delay())
             }
         };
         let seat = match admission {
@@ -59,15 +59,15 @@ impl Server {
                 return Err(refusal.error());
             }
         };
-        let wire = SimWire {
+        let driver = SimDriver {
             server: self.clone(),
             seat,
             mailbox: Mailbox::default(),
             in_flight: None,
             lateness: Duration::ZERO,
         };
-        wire.receive_at(answered).await?;
-        Ok(wire)
+        driver.receive_at(answered).await?;
+        Ok(driver)
     }
 
     fn sample(&self, delay: Delay) -> Duration {
@@ -85,7 +85,7 @@ impl Server {
     }
 }
 
-pub(crate) struct SimWire {
+pub(crate) struct SimDriver {
     server: Arc<Server>,
     seat: Seat,
     mailbox: Mailbox,
@@ -100,8 +100,8 @@ struct InFlight {
     round_trip: Duration,
 }
 
-impl SimWire {
-    async fn exchange(&mut self, work: Work) -> Outcome<()> {
+impl SimDriver {
+    async fn exchange(&mut self, work: Work) -> DbResult<()> {
         self.await_answer().await?;
         let now = Instant::now();
         self.suffer_fate(now).await?;
@@ -111,7 +111,7 @@ impl SimWire {
 
     fn send(&mut self, now: Instant, work: Work) {
         let server = &self.server;
-        let arrival = (server.timeline.after_stalls(now) - server.origin).as_nanos() as Nanos;
+        let arrival = (server.schedule.after_stalls(now) - server.origin).as_nanos() as Nanos;
         let mut model = server.model_at(arrival);
         let round_trip = Duration::from_nanos(model.sample(server.settings.round_trip_delay()));
         self.in_flight = Some(InFlight {
@@ -121,7 +121,7 @@ impl SimWire {
     }
 
     /// Wakes once, or twice if the statement has to queue for a disk.
-    async fn await_answer(&mut self) -> Outcome<()> {
+    async fn await_answer(&mut self) -> DbResult<()> {
         let Some(InFlight { finish, round_trip }) = &self.in_flight else { return Ok(()) };
         let answer_to = |finish| self.server.instant(finish) + *round_trip;
         let finish = match *finish {
@@ -139,21 +139,21 @@ impl SimWire {
     }
 
     /// Waits for something that the server has ready then, and gives the time at which it was due.
-    async fn receive_at(&self, ready: Instant) -> Outcome<Instant> {
+    async fn receive_at(&self, ready: Instant) -> DbResult<Instant> {
         let mut due = ready;
         // The window may open during the sleep, and bring faults with it.
         loop {
-            due = self.server.timeline.after_stalls(due);
+            due = self.server.schedule.after_stalls(due);
             let wake = self.seat.fate().map_or(due, |(ends, _)| ends.min(due));
             sleep_until(self.server.style, wake).await;
             self.suffer_fate(wake).await?;
-            if self.server.timeline.after_stalls(due) == due {
+            if self.server.schedule.after_stalls(due) == due {
                 return Ok(due);
             }
         }
     }
 
-    async fn suffer_fate(&self, by: Instant) -> Outcome<()> {
+    async fn suffer_fate(&self, by: Instant) -> DbResult<()> {
         match self.seat.fate().filter(|&(at, _)| at <= by) {
             None => Ok(()),
             Some((_, Fate::Reset)) => Err(DbError::Lost("reset by the server".into())),
@@ -161,7 +161,7 @@ impl SimWire {
         }
     }
 
-    async fn run(&mut self, statement: &Statement, parse: Delay) -> Outcome<u64> {
+    async fn run(&mut self, statement: &Statement, parse: Delay) -> DbResult<u64> {
         let (cost, usual) = (statement.cost, &self.server.settings);
         let work =
             Work { parse, cpu: cost.cpu.unwrap_or(usual.cpu), io: cost.io.unwrap_or(usual.io) };
@@ -169,22 +169,22 @@ impl SimWire {
     }
 }
 
-impl Wire for SimWire {
+impl Driver for SimDriver {
     type Prepared = ();
 
-    async fn prepare(&mut self, _: &Statement) -> Outcome<()> {
+    async fn prepare(&mut self, _: &Statement) -> DbResult<()> {
         self.exchange(Work { parse: self.server.settings.parse, ..Work::NONE }).await
     }
 
-    async fn execute(&mut self, (): &(), statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute(&mut self, (): &(), statement: &Statement, _: &[Scalar]) -> DbResult<u64> {
         self.run(statement, Delay::ZERO).await
     }
 
-    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> DbResult<u64> {
         self.run(statement, self.server.settings.parse).await
     }
 
-    async fn control(&mut self, _: &str) -> Outcome<()> {
+    async fn control(&mut self, _: &str) -> DbResult<()> {
         self.exchange(Work::NONE).await
     }
 

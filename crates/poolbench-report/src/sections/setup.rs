@@ -85,7 +85,8 @@ fn rounds(at: PointView) -> Option<String> {
     let scenario = &at.point.scenario;
     let rounds = counted(scenario.measure.rounds.into(), "round");
     let longest = at.rows.iter().map(|row| row.timing.duration.0).max();
-    let window = longest.filter(|_| !scenario.ends_when_done()).map(|it| format!(" of {}", time(it)));
+    let window =
+        longest.filter(|_| !scenario.ends_when_done()).map(|it| format!(" of {}", time(it)));
     Some(rounds + &window.unwrap_or_default())
 }
 

@@ -1,7 +1,7 @@
 //! One borrow of a connection, with its wait and its time in use on record.
 
 use super::context::Context;
-use super::stage::Stage;
+use super::trial_state::TrialState;
 use crate::AcquireError;
 use crate::record::{ClientState, Failed, Nanos};
 
@@ -19,19 +19,20 @@ pub(super) async fn borrow<L, F>(
 where
     F: Future<Output = Result<L, AcquireError>>,
 {
-    let stage = context.stage;
-    let mut wait = context.timed.then(|| Wait::begin(stage, context.client));
+    let trial_state = context.trial_state;
+    let mut wait = context.timed.then(|| Wait::begin(trial_state, context.client));
     let lease = acquire().await.map_err(Failed::Acquire)?;
     wait.iter_mut().for_each(|wait| wait.succeeded = true);
     Ok(Held {
-        _in_use: (!stage.two_passes).then(|| InUse { stage, since: stage.clock.now() }),
+        _in_use: (!trial_state.two_passes)
+            .then(|| InUse { trial_state, since: trial_state.clock.now() }),
         lease,
     })
 }
 
 /// Records on drop, so that a cancelled wait is recorded too.
 struct Wait {
-    stage: &'static Stage,
+    trial_state: &'static TrialState,
     client: &'static ClientState,
     asked: Nanos,
     succeeded: bool,
@@ -39,42 +40,46 @@ struct Wait {
 
 impl Wait {
     #[inline]
-    fn begin(stage: &'static Stage, client: &'static ClientState) -> Self {
-        let asked = stage.clock.now();
+    fn begin(trial_state: &'static TrialState, client: &'static ClientState) -> Self {
+        let asked = trial_state.clock.now();
         // Branches share their client, which shows the wait of the first.
         if client.waiting_since.get().is_none() {
             client.waiting_since.set(asked);
         }
-        if !stage.two_passes
-            && let Some(step) = stage.records.recorder().step(stage.window(), asked)
+        if !trial_state.two_passes
+            && let Some(step) = trial_state.records.recorder().step(trial_state.window(), asked)
         {
             step.waiting_change += 1;
         }
-        Self { stage, client, asked, succeeded: false }
+        Self { trial_state, client, asked, succeeded: false }
     }
 }
 
 impl Drop for Wait {
     #[inline]
     fn drop(&mut self) {
-        let ended = self.stage.clock.now();
-        let mut recorder = self.stage.records.recorder();
+        let ended = self.trial_state.clock.now();
+        let mut recorder = self.trial_state.records.recorder();
         if self.client.waiting_since.get() == Some(self.asked) {
             self.client.waiting_since.clear();
             self.client.waited.set(self.client.waited.get() + ended.saturating_sub(self.asked));
         }
-        recorder.wait(self.stage.window(), self.asked, ended, self.succeeded);
+        recorder.wait(self.trial_state.window(), self.asked, ended, self.succeeded);
     }
 }
 
 struct InUse {
-    stage: &'static Stage,
+    trial_state: &'static TrialState,
     since: Nanos,
 }
 
 impl Drop for InUse {
     fn drop(&mut self) {
-        let Self { stage, since } = *self;
-        stage.records.recorder().give_back(stage.window(), since, stage.clock.now());
+        let Self { trial_state, since } = *self;
+        trial_state.records.recorder().give_back(
+            trial_state.window(),
+            since,
+            trial_state.clock.now(),
+        );
     }
 }

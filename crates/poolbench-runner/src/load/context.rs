@@ -4,14 +4,14 @@ use poolbench_spec::Scalar;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::stage::Stage;
+use super::trial_state::TrialState;
 use crate::record::{ClientState, Failed};
 
 /// Boxed, so that the usual answer fits in a register.
-pub(super) type Outcome = Result<(), Box<Failed>>;
+pub(super) type StepResult = Result<(), Box<Failed>>;
 
 pub(super) struct Context {
-    pub stage: &'static Stage,
+    pub trial_state: &'static TrialState,
     pub client: &'static ClientState,
     pub timed: bool,
     pub rng: SmallRng,
@@ -22,12 +22,24 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn new(stage: &'static Stage, client: &'static ClientState, rng: SmallRng) -> Self {
-        Self { stage, client, timed: true, rng, vars: Vec::new(), rows: 0, values: Vec::new() }
+    pub fn new(
+        trial_state: &'static TrialState,
+        client: &'static ClientState,
+        rng: SmallRng,
+    ) -> Self {
+        Self {
+            trial_state,
+            client,
+            timed: true,
+            rng,
+            vars: Vec::new(),
+            rows: 0,
+            values: Vec::new(),
+        }
     }
 
     pub fn branch(&mut self) -> Self {
         let rng = SmallRng::from_rng(&mut self.rng);
-        Self { vars: self.vars.clone(), ..Self::new(self.stage, self.client, rng) }
+        Self { vars: self.vars.clone(), ..Self::new(self.trial_state, self.client, rng) }
     }
 }

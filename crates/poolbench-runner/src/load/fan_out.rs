@@ -6,12 +6,12 @@ use futures_util::stream::FuturesUnordered;
 use poolbench_spec::Fan;
 use tokio::sync::oneshot;
 
-use super::context::{Context, Outcome};
+use super::context::{Context, StepResult};
 use super::executor::Work;
 use super::program::Program;
 use crate::record::Failed;
 
-type RunBranch = for<'a> fn(&'static Program, &'a mut Context) -> BoxFuture<'a, Outcome>;
+type RunBranch = for<'a> fn(&'static Program, &'a mut Context) -> BoxFuture<'a, StepResult>;
 
 /// Branches that are no longer needed are cancelled; on a blocking pool, they run to their end.
 pub(super) async fn fan_out(
@@ -20,7 +20,7 @@ pub(super) async fn fan_out(
     repeat: u32,
     run: RunBranch,
     context: &mut Context,
-) -> Outcome {
+) -> StepResult {
     let mut answers = FuturesUnordered::new();
     for index in 0..branches.len() * repeat as usize {
         let branch = &branches[index % branches.len()];
@@ -30,7 +30,7 @@ pub(super) async fn fan_out(
         }
         let (job, answer) = job(branch, run, context.branch());
         answers.push(answer);
-        if let Some(job) = context.stage.workers.offer(job, context.stage.executor) {
+        if let Some(job) = context.trial_state.workers.offer(job, context.trial_state.executor) {
             job.await;
         }
     }

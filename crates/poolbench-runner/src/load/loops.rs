@@ -5,14 +5,14 @@ use std::io;
 use super::erased::AnyPool;
 use super::executor::Work;
 use super::open::Arrival;
-use super::stage::Stage;
+use super::trial_state::TrialState;
 use super::{closed, open};
 use crate::Pool;
 
 pub(crate) trait Loops: Sync {
     fn pool(&self) -> &dyn AnyPool;
     /// The whole life of one client of a closed loop.
-    fn client(&'static self, stage: &'static Stage, index: usize) -> Work;
+    fn client(&'static self, trial_state: &'static TrialState, index: usize) -> Work;
     /// One request of an open loop.
     fn serve(&'static self, arrival: Arrival) -> Work;
 }
@@ -25,8 +25,8 @@ impl<P: Pool, const NULL: bool> Loops for LoopsOf<P, NULL> {
         &self.0
     }
 
-    fn client(&'static self, stage: &'static Stage, index: usize) -> Work {
-        Box::pin(closed::client::<P, NULL>(&self.0, stage, index))
+    fn client(&'static self, trial_state: &'static TrialState, index: usize) -> Work {
+        Box::pin(closed::client::<P, NULL>(&self.0, trial_state, index))
     }
 
     fn serve(&'static self, arrival: Arrival) -> Work {
@@ -34,11 +34,11 @@ impl<P: Pool, const NULL: bool> Loops for LoopsOf<P, NULL> {
     }
 }
 
-/// Starts the clients, which wait for [`Stage::begin`].
-pub(crate) fn spawn(loops: &'static dyn Loops, stage: &'static Stage) -> io::Result<()> {
-    if stage.scenario.load.is_open() {
-        return open::spawn(stage, |arrival| loops.serve(arrival));
+/// Starts the clients, which wait for [`TrialState::begin`].
+pub(crate) fn spawn(loops: &'static dyn Loops, trial_state: &'static TrialState) -> io::Result<()> {
+    if trial_state.scenario.load.is_open() {
+        return open::spawn(trial_state, |arrival| loops.serve(arrival));
     }
-    let mut clients = 0..stage.records.clients.len();
-    clients.try_for_each(|index| stage.executor.spawn(loops.client(stage, index)))
+    let mut clients = 0..trial_state.records.clients.len();
+    clients.try_for_each(|index| trial_state.executor.spawn(loops.client(trial_state, index)))
 }

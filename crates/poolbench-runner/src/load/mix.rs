@@ -9,13 +9,13 @@ use rand::RngExt;
 use rand::rngs::SmallRng;
 
 use super::program::{Compiler, Program};
-use super::values::Source;
+use super::values::ValueSource;
 
 pub(super) struct Kind {
     /// Its place in the scenario.
     pub index: usize,
     pub program: Program,
-    pub vars: Vec<Source>,
+    pub vars: Vec<ValueSource>,
     pub deadline: Option<Delay>,
     weight: f64,
     /// Nanoseconds from the opening of the window.

@@ -4,7 +4,7 @@
 //! each drive one such future.
 //!
 //! Each of these uses only those after it: `loops`; `closed` and `open`; `request`; `perform`;
-//! `fan_out` and `borrow`; `context`; `stage`; and the rest.
+//! `fan_out` and `borrow`; `context`; `trial_state`; and the rest.
 
 mod arrivals;
 mod borrow;
@@ -19,10 +19,10 @@ mod open;
 mod perform;
 mod program;
 mod request;
-mod stage;
+mod trial_state;
 mod values;
 mod workers;
 
 pub(crate) use executor::Executor;
 pub(crate) use loops::{Loops, LoopsOf, spawn};
-pub(crate) use stage::{Phase, Stage};
+pub(crate) use trial_state::{Phase, TrialState};

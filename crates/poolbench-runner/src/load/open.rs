@@ -15,13 +15,13 @@ use super::context::Context;
 use super::executor::{Work, spawn_thread};
 use super::mix::Kind;
 use super::request;
-use super::stage::{Phase, Stage};
+use super::trial_state::{Phase, TrialState};
 use crate::Pool;
 use crate::record::{ClientState, Nanos};
 
 /// What the generator and the requests share.
 struct Backlog {
-    stage: &'static Stage,
+    trial_state: &'static TrialState,
     free_places: Receiver<&'static ClientState>,
     returns: Sender<&'static ClientState>,
     /// A task that starts late shows that this machine cannot make the load, unless the
@@ -31,8 +31,8 @@ struct Backlog {
 
 impl Backlog {
     fn note_lag(&self, planned: Nanos) {
-        let stage = self.stage;
-        stage.records.recorder().lag(stage.window(), planned, stage.clock.now());
+        let trial_state = self.trial_state;
+        trial_state.records.recorder().lag(trial_state.window(), planned, trial_state.clock.now());
     }
 }
 
@@ -51,66 +51,71 @@ pub(super) async fn serve<P: Pool>(pool: &'static P, arrival: Arrival) {
     if shows_lag && backlog.lags_until_start {
         backlog.note_lag(planned);
     }
-    let mut context = Context::new(backlog.stage, place, rng);
+    let mut context = Context::new(backlog.trial_state, place, rng);
     request::serve(pool, kind, planned, &mut None, &mut context).await;
     backlog.returns.send(place).expect("room for every place");
 }
 
 pub(super) fn spawn(
-    stage: &'static Stage,
+    trial_state: &'static TrialState,
     serve: impl Fn(Arrival) -> Work + Send + 'static,
 ) -> io::Result<()> {
-    let style = stage.executor.style();
-    let (returns, free_places) = crossbeam_channel::bounded(stage.records.clients.len());
-    stage
+    let style = trial_state.executor.style();
+    let (returns, free_places) = crossbeam_channel::bounded(trial_state.records.clients.len());
+    trial_state
         .records
         .clients
         .iter()
         .for_each(|place| returns.send(&**place).expect("room for every place"));
-    let burns_cpu = stage.scenario.steps().any(|step| matches!(step, Step::Cpu(_)));
+    let burns_cpu = trial_state.scenario.steps().any(|step| matches!(step, Step::Cpu(_)));
     let lags_until_start = style == Style::Tasks && !burns_cpu;
-    let backlog = &*Box::leak(Box::new(Backlog { stage, free_places, returns, lags_until_start }));
+    let backlog =
+        &*Box::leak(Box::new(Backlog { trial_state, free_places, returns, lags_until_start }));
 
     let (queue, queued) = crossbeam_channel::unbounded();
     if style == Style::Threads {
-        stage.executor.spawn_workers(stage.scenario.load.request_threads as usize, &queued)?;
+        trial_state
+            .executor
+            .spawn_workers(trial_state.scenario.load.request_threads as usize, &queued)?;
     }
     spawn_thread(move || {
         generate(backlog, |arrival| match style {
-            Style::Tasks => stage.executor.spawn(serve(arrival)).expect("a task always spawns"),
+            Style::Tasks => {
+                trial_state.executor.spawn(serve(arrival)).expect("a task always spawns")
+            }
             Style::Threads => queue.send(serve(arrival)).expect("the request threads never stop"),
         });
     })
 }
 
 fn generate(backlog: &'static Backlog, start: impl Fn(Arrival)) {
-    let stage = backlog.stage;
-    pollster::block_on(stage.until_begun());
-    let (scenario, window) = (&stage.scenario, stage.window());
-    let mut rng = stage.rng(0);
+    let trial_state = backlog.trial_state;
+    pollster::block_on(trial_state.until_begun());
+    let (scenario, window) = (&trial_state.scenario, trial_state.window());
+    let mut rng = trial_state.rng(0);
     let warmup = scenario.measure.warmup.0.as_secs_f64();
     let mut previous = f64::NAN;
-    for seconds in schedule(&scenario.load, warmup, stage.instance, stage.rng(1)) {
+    for seconds in schedule(&scenario.load, warmup, trial_state.instance, trial_state.rng(1)) {
         let shows_lag = std::mem::replace(&mut previous, seconds) != seconds;
         let offset = (seconds * 1e9) as i64;
         let planned = window.opens.saturating_add_signed(offset);
-        stage.generated_until.store(planned, Ordering::Release);
-        stage.block_until(planned);
-        if stage.phase() == Phase::Stop {
+        trial_state.generated_until.store(planned, Ordering::Release);
+        trial_state.block_until(planned);
+        if trial_state.phase() == Phase::Stop {
             break;
         }
-        let Some(kind) = stage.mix.pick(offset, &mut rng) else { continue };
+        let Some(kind) = trial_state.mix.pick(offset, &mut rng) else { continue };
         let rng = SmallRng::from_rng(&mut rng);
         let place = backlog.free_places.try_recv();
-        stage.records.recorder().arrival(window, planned, place.is_ok());
+        trial_state.records.recorder().arrival(window, planned, place.is_ok());
         if let Ok(place) = place {
-            request::begin(stage, place, kind.index, planned);
+            request::begin(trial_state, place, kind.index, planned);
             if shows_lag && !backlog.lags_until_start {
                 backlog.note_lag(planned);
             }
             start(Arrival { backlog, place, kind, planned, shows_lag, rng });
         }
     }
-    stage.generated_until.store(Nanos::MAX, Ordering::Release);
-    stage.active.fetch_sub(1, Ordering::Release);
+    trial_state.generated_until.store(Nanos::MAX, Ordering::Release);
+    trial_state.active.fetch_sub(1, Ordering::Release);
 }

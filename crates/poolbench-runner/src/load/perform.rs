@@ -8,10 +8,10 @@ use rand::RngExt;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::borrow::{Held, borrow};
-use super::context::{Context, Outcome};
+use super::context::{Context, StepResult};
 use super::erased::Erased;
 use super::fan_out::fan_out;
-use super::program::{Aside, Op, Program};
+use super::program::{DetachedOp, Op, Program};
 use crate::AcquireError;
 use crate::record::Failed;
 
@@ -22,9 +22,9 @@ pub(super) async fn perform<L: Session, F: Future<Output = Result<L, AcquireErro
     acquire: impl FnOnce() -> F,
     held: &mut Option<Held<L>>,
     context: &mut Context,
-) -> Outcome {
+) -> StepResult {
     for step in &program.before {
-        aside(step, context).await?;
+        detached(step, context).await?;
     }
     let Some(ops) = &program.connected else { return Ok(()) };
     let held = match held {
@@ -35,13 +35,13 @@ pub(super) async fn perform<L: Session, F: Future<Output = Result<L, AcquireErro
 }
 
 /// Runs a branch or a nested acquire, on a connection of its own.
-fn nested<'a>(program: &'static Program, context: &'a mut Context) -> BoxFuture<'a, Outcome> {
-    let pool = context.stage.pool;
+fn nested<'a>(program: &'static Program, context: &'a mut Context) -> BoxFuture<'a, StepResult> {
+    let pool = context.trial_state.pool;
     Box::pin(async move { perform(program, || pool.acquire_boxed(), &mut None, context).await })
 }
 
 #[inline]
-async fn run(ops: &'static [Op], session: &mut impl Session, context: &mut Context) -> Outcome {
+async fn run(ops: &'static [Op], session: &mut impl Session, context: &mut Context) -> StepResult {
     for op in ops {
         match op {
             Op::Query { variants, params, repeat } => {
@@ -57,27 +57,27 @@ async fn run(ops: &'static [Op], session: &mut impl Session, context: &mut Conte
                     context.rows += rows.map_err(Failed::Statement)?;
                 }
             }
-            Op::Yield => context.stage.executor.yield_now().await,
+            Op::Yield => context.trial_state.executor.yield_now().await,
             Op::Discard => session.discard(),
             Op::Transaction(ops) => {
                 let mut body = Body { ops, context, failed: None };
                 let ended = session.transaction(&mut body).await;
                 ended.map_err(|error| body.failed.unwrap_or(Failed::Statement(error).into()))?;
             }
-            Op::Aside(step) => aside(step, context).await?,
+            Op::Detached(step) => detached(step, context).await?,
         }
     }
     Ok(())
 }
 
-async fn aside(step: &'static Aside, context: &mut Context) -> Outcome {
-    let stage = context.stage;
+async fn detached(step: &'static DetachedOp, context: &mut Context) -> StepResult {
+    let trial_state = context.trial_state;
     match step {
-        Aside::Sleep(delay) => stage.sleep(delay.sample(&mut context.rng)).await,
-        Aside::Cpu(delay) => burn(delay.sample(&mut context.rng)),
-        Aside::Barrier => _ = Box::pin(stage.barrier.wait()).await,
-        Aside::Acquire(program) => nested(program, context).await?,
-        Aside::FanOut { fan, branches, repeat } => {
+        DetachedOp::Sleep(delay) => trial_state.sleep(delay.sample(&mut context.rng)).await,
+        DetachedOp::Cpu(delay) => burn(delay.sample(&mut context.rng)),
+        DetachedOp::Barrier => _ = Box::pin(trial_state.barrier.wait()).await,
+        DetachedOp::Acquire(program) => nested(program, context).await?,
+        DetachedOp::FanOut { fan, branches, repeat } => {
             Box::pin(fan_out(*fan, branches, *repeat, nested, context)).await?;
         }
     }

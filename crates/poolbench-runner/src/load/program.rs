@@ -7,26 +7,26 @@ use std::sync::atomic::AtomicU64;
 use poolbench_backends::Statement;
 use poolbench_spec::{Delay, Fan, Param, Query, Request, Step, TrialRequest};
 
-use super::values::Source;
+use super::values::ValueSource;
 
 /// A list of steps with its own connection.
 pub(super) struct Program {
     /// What comes before the first step that needs the connection.
-    pub before: Vec<Aside>,
+    pub before: Vec<DetachedOp>,
     /// `None` if no step needs one.
     pub connected: Option<Vec<Op>>,
 }
 
 pub(super) enum Op {
-    Query { variants: Vec<Statement>, params: Vec<Source>, repeat: u32 },
+    Query { variants: Vec<Statement>, params: Vec<ValueSource>, repeat: u32 },
     Yield,
     Discard,
     Transaction(Vec<Op>),
-    Aside(Aside),
+    Detached(DetachedOp),
 }
 
 /// A step that does not touch the connection, whether or not one is held.
-pub(super) enum Aside {
+pub(super) enum DetachedOp {
     Sleep(Delay),
     Cpu(Delay),
     Barrier,
@@ -56,7 +56,7 @@ impl<'a> Compiler<'a> {
     fn split(&mut self, steps: &[Step], borrow_at: Option<usize>, kind: &Request) -> Program {
         let (before, connected) = steps.split_at(borrow_at.unwrap_or(steps.len()));
         let before = self.ops(before, kind).into_iter().map(|op| match op {
-            Op::Aside(aside) => aside,
+            Op::Detached(detached) => detached,
             _ => unreachable!("these steps need no connection"),
         });
         Program {
@@ -79,11 +79,13 @@ impl<'a> Compiler<'a> {
             Step::Yield => Op::Yield,
             Step::Discard => Op::Discard,
             Step::Transaction(steps) => Op::Transaction(self.ops(steps, kind)),
-            Step::Hold(delay) | Step::Wait(delay) => Op::Aside(Aside::Sleep(*delay)),
-            Step::Cpu(delay) => Op::Aside(Aside::Cpu(*delay)),
-            Step::Barrier => Op::Aside(Aside::Barrier),
-            Step::Acquire(steps) => Op::Aside(Aside::Acquire(self.split(steps, Some(0), kind))),
-            Step::FanOut(fan_out) => Op::Aside(Aside::FanOut {
+            Step::Hold(delay) | Step::Wait(delay) => Op::Detached(DetachedOp::Sleep(*delay)),
+            Step::Cpu(delay) => Op::Detached(DetachedOp::Cpu(*delay)),
+            Step::Barrier => Op::Detached(DetachedOp::Barrier),
+            Step::Acquire(steps) => {
+                Op::Detached(DetachedOp::Acquire(self.split(steps, Some(0), kind)))
+            }
+            Step::FanOut(fan_out) => Op::Detached(DetachedOp::FanOut {
                 fan: fan_out.fan,
                 branches: fan_out.branches.iter().map(|steps| self.program(steps, kind)).collect(),
                 repeat: fan_out.repeat,
@@ -118,12 +120,13 @@ impl<'a> Compiler<'a> {
         &mut self,
         params: impl IntoIterator<Item = &'p Param>,
         kind: &Request,
-    ) -> Vec<Source> {
+    ) -> Vec<ValueSource> {
         let Some(target) = &self.trial.target else { return Vec::new() };
-        let sources = params.into_iter().map(|param| Source::new(param, kind, self.trial, target));
-        let sources: Vec<Source> = sources.collect();
+        let sources =
+            params.into_iter().map(|param| ValueSource::new(param, kind, self.trial, target));
+        let sources: Vec<ValueSource> = sources.collect();
         self.sequences.extend(sources.iter().filter_map(|source| match source {
-            Source::Sequence { taken, .. } => Some(taken.clone()),
+            ValueSource::Sequence { taken, .. } => Some(taken.clone()),
             _ => None,
         }));
         sources

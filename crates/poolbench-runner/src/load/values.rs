@@ -7,7 +7,7 @@ use poolbench_spec::{Param, Request, Scalar, Target, TrialRequest, ValueRange};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 
-pub(super) enum Source {
+pub(super) enum ValueSource {
     OneOf(Vec<Scalar>),
     Range(ValueRange),
     /// Instances take turns, and each trial goes on from where the last one stopped.
@@ -19,7 +19,7 @@ pub(super) enum Source {
     Var(usize),
 }
 
-impl Source {
+impl ValueSource {
     /// `param` must have been validated, and `target` made from the same scenario.
     pub fn new(param: &Param, kind: &Request, trial: &TrialRequest, target: &Target) -> Self {
         match param {

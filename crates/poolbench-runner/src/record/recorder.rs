@@ -7,7 +7,7 @@ use poolbench_spec::{
     Arrivals, Counts, CutOff, Failure, Latencies, Measurement, RequestStats, Scenario, Stage,
 };
 
-use super::series::{Step, Steps};
+use super::series::{SeriesStep, Steps};
 use super::{ClientState, Nanos, Window};
 use crate::AcquireError;
 
@@ -72,7 +72,7 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn step(&mut self, window: Window, time: Nanos) -> Option<&mut Step> {
+    pub fn step(&mut self, window: Window, time: Nanos) -> Option<&mut SeriesStep> {
         self.steps.as_mut()?.at(window, time)
     }
 

@@ -5,7 +5,7 @@ use poolbench_spec::{Scenario, Series, Span};
 use super::{Nanos, Window};
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Step {
+pub(crate) struct SeriesStep {
     pub completed: u64,
     pub failed: u64,
     pub latency_sum_ns: u64,
@@ -18,7 +18,7 @@ pub(crate) struct Steps {
     step_ns: u64,
     length: usize,
     /// Empty until a thread first uses its recorder.
-    steps: Vec<Step>,
+    steps: Vec<SeriesStep>,
 }
 
 impl Steps {
@@ -29,13 +29,13 @@ impl Steps {
     }
 
     /// The warm-up falls into the first step, which the gauges need to start at their true level.
-    pub fn at(&mut self, window: Window, time: Nanos) -> Option<&mut Step> {
-        self.steps.resize(self.length, Step::default());
+    pub fn at(&mut self, window: Window, time: Nanos) -> Option<&mut SeriesStep> {
+        self.steps.resize(self.length, SeriesStep::default());
         self.steps.get_mut((time.saturating_sub(window.opens) / self.step_ns) as usize)
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.steps.resize(self.length, Step::default());
+        self.steps.resize(self.length, SeriesStep::default());
         for (step, other) in self.steps.iter_mut().zip(&other.steps) {
             step.completed += other.completed;
             step.failed += other.failed;
@@ -49,8 +49,8 @@ impl Steps {
     /// All but `open`, which only the backend knows.
     pub fn finish(mut self, window: Window) -> Series {
         self.steps.truncate((window.closes - window.opens).div_ceil(self.step_ns) as usize);
-        let list = |field: fn(&Step) -> u64| self.steps.iter().map(field).collect();
-        let gauge = |change: fn(&Step) -> i64| {
+        let list = |field: fn(&SeriesStep) -> u64| self.steps.iter().map(field).collect();
+        let gauge = |change: fn(&SeriesStep) -> i64| {
             let levels = self.steps.iter().scan(0, |level, step| {
                 *level += change(step);
                 Some((*level).max(0) as u64)

@@ -8,7 +8,7 @@ use poolbench_spec::{BackendCounts, Measurement};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::verdict::Stuck;
-use crate::load::{Phase, Stage};
+use crate::load::{Phase, TrialState};
 use crate::record::{Nanos, Window};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -16,7 +16,7 @@ const POLL: Duration = Duration::from_millis(5);
 const DRAIN: Duration = Duration::from_millis(200);
 
 pub(super) struct Conductor<'a> {
-    pub stage: &'a Stage,
+    pub trial_state: &'a TrialState,
     pub meter: &'a Meter,
     pub open: &'a dyn Fn() -> u64,
     /// The backend then sees nothing but the pool's connects.
@@ -44,21 +44,24 @@ fn nanos(duration: Duration) -> Nanos {
 
 impl Conductor<'_> {
     pub fn conduct(&self, open_window: &dyn Fn(Instant)) -> (Measurement, Option<Stuck>) {
-        let stage = self.stage;
-        let opens = stage.clock.now() + stage.scenario.measure.warmup.as_nanos();
-        open_window(stage.clock.instant(opens));
+        let trial_state = self.trial_state;
+        let opens = trial_state.clock.now() + trial_state.scenario.measure.warmup.as_nanos();
+        open_window(trial_state.clock.instant(opens));
         let open_at_start = (self.open)();
         let Observed { first, last, open, window } =
-            if stage.two_passes { self.count_then_time(opens) } else { self.time(opens) };
+            if trial_state.two_passes { self.count_then_time(opens) } else { self.time(opens) };
         let stuck = self.cool_down(window);
-        let all_done = stage.active.load(Ordering::Acquire) == 0;
-        stage.enter(Phase::Stop);
+        let all_done = trial_state.active.load(Ordering::Acquire) == 0;
+        trial_state.enter(Phase::Stop);
         self.wait_until(DRAIN, || self.oldest(window).0.is_none());
 
-        let mut measurement = stage.records.harvest(&stage.scenario, window, || stage.clock.now());
-        measurement.window_ns = match stage.scenario.load.requests {
-            Some(_) if all_done => stage.records.last_end().clamp(opens + 1, window.closes) - opens,
-            _ if stage.two_passes => last.at - first.at,
+        let mut measurement =
+            trial_state.records.harvest(&trial_state.scenario, window, || trial_state.clock.now());
+        measurement.window_ns = match trial_state.scenario.load.requests {
+            Some(_) if all_done => {
+                trial_state.records.last_end().clamp(opens + 1, window.closes) - opens
+            }
+            _ if trial_state.two_passes => last.at - first.at,
             _ => window.closes - window.opens,
         };
         let sampled_peak = open.iter().copied().fold(open_at_start, u64::max);
@@ -67,46 +70,47 @@ impl Conductor<'_> {
             series.open = open;
             series.open.resize(series.completed.len(), (self.open)());
         }
-        measurement.counted_without_clock = stage.two_passes;
+        measurement.counted_without_clock = trial_state.two_passes;
         measurement.cpu_ns = Some(nanos(last.cpu - first.cpu));
         measurement.peak_memory_bytes = peak_memory_bytes();
         measurement.delay_error_ns = delay::mean_lateness_ns();
-        measurement.sequence_used = stage.sequence_used();
+        measurement.sequence_used = trial_state.sequence_used();
         (measurement, stuck)
     }
 
     fn count_then_time(&self, opens: Nanos) -> Observed {
-        let stage = self.stage;
-        let duration = nanos(stage.scenario.duration());
-        stage.begin();
-        stage.block_until(opens);
+        let trial_state = self.trial_state;
+        let duration = nanos(trial_state.scenario.duration());
+        trial_state.begin();
+        trial_state.block_until(opens);
         let first = self.snapshot();
-        stage.enter(Phase::Count);
-        stage.block_until(first.at + duration);
+        trial_state.enter(Phase::Count);
+        trial_state.block_until(first.at + duration);
         let last = self.snapshot();
         let window = Window { opens: last.at, closes: last.at + duration / 2 };
-        stage.time(window);
-        stage.block_until(window.closes);
+        trial_state.time(window);
+        trial_state.block_until(window.closes);
         Observed { first, last, open: Vec::new(), window }
     }
 
     fn time(&self, opens: Nanos) -> Observed {
-        let (stage, scenario) = (self.stage, &self.stage.scenario);
+        let (trial_state, scenario) = (self.trial_state, &self.trial_state.scenario);
         let mut window = Window { opens, closes: opens + nanos(scenario.duration()) };
         // Clients that all start as the window opens could be done before this thread wakes.
         let before_start = scenario.load.requests.map(|_| self.snapshot());
-        stage.time(window);
-        stage.begin();
-        stage.block_until(opens);
+        trial_state.time(window);
+        trial_state.begin();
+        trial_state.block_until(opens);
         let first = before_start.unwrap_or_else(|| self.snapshot());
 
         let (mut open, mut step_ends) = (Vec::new(), opens);
         while step_ends < window.closes {
             step_ends = (step_ends + nanos(scenario.series_step())).min(window.closes);
-            stage.block_until(step_ends);
+            trial_state.block_until(step_ends);
             open.push((self.open)());
-            if scenario.ends_when_done() && stage.active.load(Ordering::Acquire) == 0 {
-                window.closes = step_ends.max(stage.records.last_end() + 1).min(window.closes);
+            if scenario.ends_when_done() && trial_state.active.load(Ordering::Acquire) == 0 {
+                window.closes =
+                    step_ends.max(trial_state.records.last_end() + 1).min(window.closes);
                 break;
             }
         }
@@ -116,28 +120,30 @@ impl Conductor<'_> {
     /// Keeps the load going until the window's last requests have ended, so that their times are
     /// known and are times under load.
     fn cool_down(&self, window: Window) -> Option<Stuck> {
-        let stage = self.stage;
+        let trial_state = self.trial_state;
         let settled = || {
-            stage.generated_until.load(Ordering::Acquire) >= window.closes
+            trial_state.generated_until.load(Ordering::Acquire) >= window.closes
                 && self.oldest(window).0.is_none_or(|started| started >= window.closes)
         };
         // Under faults a pool that stops answering is a finding, and its figures are wanted.
-        if self.wait_until(stage.scenario.measure.cooldown.0, settled)
-            || !stage.scenario.faults.is_empty()
+        if self.wait_until(trial_state.scenario.measure.cooldown.0, settled)
+            || !trial_state.scenario.faults.is_empty()
         {
             return None;
         }
-        let last_end = stage.records.last_end();
+        let last_end = trial_state.records.last_end();
         let asked = self.oldest(window).1.filter(|_| last_end < window.closes)?;
-        let silence = || Duration::from_nanos(stage.clock.now() - asked.max(last_end));
-        let moved = || stage.records.last_end() > last_end || self.oldest(window).1 != Some(asked);
+        let silence = || Duration::from_nanos(trial_state.clock.now() - asked.max(last_end));
+        let moved =
+            || trial_state.records.last_end() > last_end || self.oldest(window).1 != Some(asked);
         let recovered = self.wait_until(self.patience.saturating_sub(silence()), moved);
         (!recovered).then(|| Stuck { silence: silence() })
     }
 
     /// The start of the oldest request under way, and of the oldest wait for a connection.
     fn oldest(&self, window: Window) -> (Option<Nanos>, Option<Nanos>) {
-        let under_way = || self.stage.records.clients.iter().map(|client| client.under_way(window));
+        let under_way =
+            || self.trial_state.records.clients.iter().map(|client| client.under_way(window));
         let started = under_way().filter_map(|(started, _)| started).min();
         (started, under_way().filter_map(|(_, asked)| asked).min())
     }
@@ -156,7 +162,7 @@ impl Conductor<'_> {
     fn snapshot(&self) -> Snapshot {
         let backend = self.meter.read();
         let cpu = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
-        Snapshot { at: self.stage.clock.now(), cpu, backend }
+        Snapshot { at: self.trial_state.clock.now(), cpu, backend }
     }
 
     fn backend_counts(&self, first: &Reading, last: &Reading, sampled_peak: u64) -> BackendCounts {

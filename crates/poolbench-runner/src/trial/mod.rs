@@ -15,7 +15,7 @@ pub(crate) use verdict::patience;
 
 use self::conduct::Conductor;
 use self::process::Parent;
-use crate::load::{self, Executor, Loops, LoopsOf, Stage};
+use crate::load::{self, Executor, Loops, LoopsOf, TrialState};
 use crate::{BuildError, Pool, Settings};
 
 /// Runs a trial of one pool on one type of backend.
@@ -87,15 +87,16 @@ fn run(
         });
     }
 
-    let started = Stage::new(request, executor, pool).map(leak).and_then(|stage| {
-        load::spawn(loops, stage)?;
-        Ok(stage)
+    let started = TrialState::new(request, executor, pool).map(leak).and_then(|trial_state| {
+        load::spawn(loops, trial_state)?;
+        Ok(trial_state)
     });
-    let stage = started.map_err(|error| format!("the clients could not be started: {error}"))?;
+    let trial_state =
+        started.map_err(|error| format!("the clients could not be started: {error}"))?;
     parent.wait_for_go();
     let own_driver = pool.own_open_connections().is_some();
     let conductor =
-        Conductor { stage, meter, open: &open, own_driver, patience: patience(request) };
+        Conductor { trial_state, meter, open: &open, own_driver, patience: patience(request) };
     let (measurement, stuck) = conductor.conduct(open_window);
     let (status, reason) = verdict::judge(&measurement, stuck);
     Ok(Answer { status, reason, settings, unsupported_settings, measurement: Some(measurement) })

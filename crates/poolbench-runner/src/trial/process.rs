@@ -78,6 +78,9 @@ fn answer(contestants: &[Contestant], parent: &Parent) -> Result<Answer, BuildEr
     }
     match (request.scenario.backend.kind, contestant.on_null) {
         (BackendKind::Null, Some(on_null)) => on_null(&request, parent),
-        _ => (contestant.on_database)(&request, parent),
+        (BackendKind::Null, None)
+        | (BackendKind::Sim | BackendKind::Postgres | BackendKind::Mysql, _) => {
+            (contestant.on_database)(&request, parent)
+        }
     }
 }

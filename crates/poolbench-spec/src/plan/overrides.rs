@@ -1,6 +1,7 @@
 //! What the command line changes in a scenario.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -184,24 +185,18 @@ fn shorten(scenario: &mut Scenario, is_given: impl Fn(&str) -> bool) {
 
 /// Whether one value of `key` is itself a list.
 fn takes_list(key: &str) -> bool {
-    const LISTS: [&str; 15] = [
-        "pools",
-        "request",
-        "fault",
-        "phases",
-        "bursts",
-        "setup",
-        "steps",
-        "params",
-        "uniform",
-        "list",
-        "transaction",
-        "acquire",
-        "serial",
-        "all",
-        "race",
-    ];
-    key.rsplit('.').next().is_some_and(|last| LISTS.contains(&last))
+    fn has_list(schema: &Value, name: &str) -> bool {
+        match schema {
+            Value::Object(parts) => {
+                schema["properties"][name].get("items").is_some()
+                    || parts.values().any(|part| has_list(part, name))
+            }
+            Value::Array(parts) => parts.iter().any(|part| has_list(part, name)),
+            _ => false,
+        }
+    }
+    static SCHEMA: LazyLock<Value> = LazyLock::new(Scenario::json_schema);
+    key.rsplit('.').next().is_some_and(|last| has_list(&SCHEMA, last))
 }
 
 /// Without quotes, TOML reads `load.clients = [1, 2]` as a table in a table.

@@ -4,10 +4,13 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{DatabaseUrl, Delay, Span};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum BackendKind {
     /// Does nothing, at once.
@@ -19,10 +22,13 @@ pub enum BackendKind {
 }
 
 impl BackendKind {
-    pub const ALL: [Self; 4] = [Self::Null, Self::Sim, Self::Postgres, Self::Mysql];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn is_real(self) -> bool {
-        matches!(self, Self::Postgres | Self::Mysql)
+        match self {
+            Self::Postgres | Self::Mysql => true,
+            Self::Null | Self::Sim => false,
+        }
     }
 }
 

@@ -70,7 +70,16 @@ pub enum Fan {
 impl Step {
     /// Whether it runs on its request's connection.
     pub fn needs_connection(&self) -> bool {
-        !matches!(self, Self::Wait(_) | Self::Cpu(_) | Self::FanOut(_))
+        match self {
+            Self::Query(_)
+            | Self::Hold(_)
+            | Self::Transaction(_)
+            | Self::Acquire(_)
+            | Self::Yield
+            | Self::Discard
+            | Self::Barrier => true,
+            Self::Wait(_) | Self::Cpu(_) | Self::FanOut(_) => false,
+        }
     }
 
     pub fn query(&self) -> Option<&Query> {

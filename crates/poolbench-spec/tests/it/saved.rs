@@ -57,7 +57,7 @@ fn a_histogram_that_asks_for_gigabytes_is_refused_by_its_header() {
     let histogram = BASE64_STANDARD.encode(encoder.finish().unwrap());
     let saved = json!({ "histogram": histogram, "sum_ns": 0, "max_ns": 0 });
     let error = serde_json::from_value::<Latencies>(saved).unwrap_err();
-    assert!(error.to_string().contains("header is not sound"), "{error}");
+    assert!(error.to_string().contains("header is not valid"), "{error}");
 }
 
 /// A result that the first release wrote, as it wrote it.

@@ -45,7 +45,7 @@ impl Pool for Flawed {
             (settings.max_lifetime().flatten(), settings.idle_timeout().flatten());
         let pings = settings.validate_always() == Some(true);
         let manager = Manager { flaw, database, failed: Mutex::new(false) };
-        let sound = bagpool::Pool::builder(manager)
+        let correct = bagpool::Pool::builder(manager)
             .max_size(size)
             .min_idle(settings.min_idle().unwrap_or(0) as usize)
             .acquire_timeout(patience)
@@ -55,15 +55,15 @@ impl Pool for Flawed {
             .max_lifetime(lifetime)
             .idle_timeout(idle);
         let pool = match flaw {
-            Check::MaxSize => sound.max_size(size + 1),
-            Check::NestedAcquire => sound.acquire_timeout(None),
-            Check::NoStarvation => sound.overtaking_limit(Duration::MAX),
-            Check::OutageTimeout | Check::SilentTimeout => sound.acquire_timeout(patience * 3),
-            Check::SilentRecovery => sound.validate_timeout(HOUR),
-            Check::DeadIdle => sound.keepalive(None),
-            Check::BusyLifetime | Check::LifetimeSpread => sound.max_lifetime(None),
-            Check::Shrinks => sound.idle_timeout(None),
-            _ => sound,
+            Check::MaxSize => correct.max_size(size + 1),
+            Check::NestedAcquire => correct.acquire_timeout(None),
+            Check::NoStarvation => correct.overtaking_limit(Duration::MAX),
+            Check::OutageTimeout | Check::SilentTimeout => correct.acquire_timeout(patience * 3),
+            Check::SilentRecovery => correct.validate_timeout(HOUR),
+            Check::DeadIdle => correct.keepalive(None),
+            Check::BusyLifetime | Check::LifetimeSpread => correct.max_lifetime(None),
+            Check::Shrinks => correct.idle_timeout(None),
+            _ => correct,
         }
         .build()?;
         if pool.status().min_idle > 0 {

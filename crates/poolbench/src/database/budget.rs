@@ -75,7 +75,14 @@ fn width(steps: &[Step]) -> u64 {
                 inside.sum::<u64>() * u64::from(fan_out.repeat)
             }
             Step::Transaction(_) => inside.sum::<u64>().saturating_sub(1),
-            _ => inside.max().unwrap_or(0),
+            Step::FanOut(_) | Step::Acquire(_) => inside.max().unwrap_or(0),
+            Step::Query(_)
+            | Step::Hold(_)
+            | Step::Wait(_)
+            | Step::Cpu(_)
+            | Step::Yield
+            | Step::Discard
+            | Step::Barrier => 0,
         }
     };
     u64::from(own) + steps.iter().map(further).max().unwrap_or(0)

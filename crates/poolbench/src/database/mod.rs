@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use indicatif::HumanDuration;
 use poolbench_backends::cleanup;
 use poolbench_backends::preflight;
@@ -15,7 +16,7 @@ use poolbench_runner::{Job, JobDatabase};
 use poolbench_spec::{DatabaseUrl, Point, PoolInfo, ServerInfo, Target};
 
 use self::budget::Budget;
-use crate::failure::Failure;
+use crate::error::CommandError;
 use crate::{console, progress};
 
 /// Trials that a verb will run.
@@ -60,7 +61,7 @@ impl Databases {
     }
 
     /// Connects, and changes nothing.
-    pub fn inspect(&mut self, point: &Point) -> Result<&ServerInfo, Failure> {
+    pub fn inspect(&mut self, point: &Point) -> Result<&ServerInfo, CommandError> {
         let url = url_of(point)?;
         writes::rights(point, self.allow_writes)?;
         Ok(match self.servers.entry(url.clone()) {
@@ -73,17 +74,17 @@ impl Databases {
     }
 
     /// The sessions that the server can spare, and that the user allows.
-    fn room(&mut self, point: &Point) -> Result<u32, Failure> {
+    fn room(&mut self, point: &Point) -> Result<u32, CommandError> {
         let available = self.inspect(point)?.available_connections;
         Ok(self.max_connections.map_or(available, |most| most.min(available)))
     }
 
     /// The most connections that the pools of a point like this may have together.
-    pub fn room_for_pools(&mut self, point: &Point) -> Result<u32, Failure> {
+    pub fn room_for_pools(&mut self, point: &Point) -> Result<u32, CommandError> {
         Ok(point.room_for_pools(self.room(point)?))
     }
 
-    fn budget(&mut self, point: &Point) -> Result<Budget, Failure> {
+    fn budget(&mut self, point: &Point) -> Result<Budget, CommandError> {
         let room = self.room(point)?;
         let budget = Budget::of(point, &self.pools, room);
         let (pools, total) = (budget.pools, budget.total());
@@ -95,20 +96,21 @@ impl Databases {
         let limit = match by_option {
             true => format!("--max-connections is {room}"),
             false => format!(
-                "{address} has room for {room} (max_connections is {max_connections}, and some are \
-                 left spare)"
+                "{address} has room for {room} (after the limits of the server, the database and \
+                 the role, and some left spare; max_connections is {max_connections})"
             ),
         };
-        Err(Failure::usage(format!(
+        Err(CommandError::usage(format!(
             "{} may open {pools} connections, and needs {} more to clean up, but {limit}; lower \
-             pool.max_size, load.instances or, with no pool, load.clients",
+             pool.max_size, load.instances or, with no pool, load.clients, until it opens at most {}",
             point.name,
             total - pools,
+            point.room_for_pools(room),
         )))
     }
 
     /// As many trials of these points as every server has room for, up to `wanted`.
-    pub fn most_at_once(&mut self, points: &[Point], wanted: usize) -> Result<usize, Failure> {
+    pub fn most_at_once(&mut self, points: &[Point], wanted: usize) -> Result<usize, CommandError> {
         real(points).try_fold(wanted, |most, point| {
             let fitting = u64::from(self.room(point)?) / self.budget(point)?.total();
             Ok(most.min(fitting as usize))
@@ -116,7 +118,7 @@ impl Databases {
     }
 
     /// Says, once and before any load, what the whole run will do to each database.
-    pub fn announce(&mut self, batches: &[Batch]) -> Result<(), Failure> {
+    pub fn announce(&mut self, batches: &[Batch]) -> Result<(), CommandError> {
         let all: Vec<&Point> = batches.iter().flat_map(|batch| real(batch.points)).collect();
         all.iter().try_for_each(|point| writes::rights(point, self.allow_writes).map(drop))?;
         let mut announcements: Vec<(DatabaseUrl, String)> = Vec::new();
@@ -126,11 +128,17 @@ impl Databases {
                 announcements.push((url.clone(), self.announcement(url, batches)?));
             }
         }
-        announcements.into_iter().for_each(|(_, text)| console::note(text));
+        // Two URLs can differ only in their options.
+        let texts: IndexSet<String> = announcements.into_iter().map(|(_, text)| text).collect();
+        texts.into_iter().for_each(console::note);
         Ok(())
     }
 
-    fn announcement(&mut self, url: &DatabaseUrl, batches: &[Batch]) -> Result<String, Failure> {
+    fn announcement(
+        &mut self,
+        url: &DatabaseUrl,
+        batches: &[Batch],
+    ) -> Result<String, CommandError> {
         let (mut ceiling, mut time, mut writes) = (0, Duration::ZERO, Vec::new());
         for batch in batches {
             let is_there = |point: &&Point| point.scenario.backend.url.as_ref() == Some(url);
@@ -164,18 +172,22 @@ impl Databases {
         Ok(sentences.join("\n"))
     }
 
-    fn describe_writes(&mut self, point: &Point) -> Result<Vec<String>, Failure> {
+    fn describe_writes(&mut self, point: &Point) -> Result<Vec<String>, CommandError> {
         let schema = self.setup_of(point)?.scratch_schema.as_ref();
         let creates =
             schema.zip(writes::scratch_contents(&point.scenario)).map(|(name, contents)| {
                 format!("It creates the schema {name} with {contents}, and drops it at the end.")
             });
-        let own = (self.allow_writes && writes::has_own_sql(&point.scenario))
-            .then(|| format!("The SQL of {} may write, and what it writes is kept.", point.name));
+        let own = (self.allow_writes && writes::has_own_sql(&point.scenario)).then(|| {
+            format!(
+                "The SQL of {} may write. What it writes outside a scratch schema is kept.",
+                point.name
+            )
+        });
         Ok(creates.into_iter().chain(own).collect())
     }
 
-    fn setup_of(&mut self, point: &Point) -> Result<&mut Setup, Failure> {
+    fn setup_of(&mut self, point: &Point) -> Result<&mut Setup, CommandError> {
         let (url, sql) = (url_of(point)?, &point.scenario.backend.setup);
         let needs_schema = !point.scenario.scratch_names().is_empty();
         let is_same = |it: &Setup| {
@@ -197,7 +209,7 @@ impl Databases {
         &mut self,
         points: Vec<Point>,
         interrupted: &AtomicBool,
-    ) -> Result<Vec<Job>, Failure> {
+    ) -> Result<Vec<Job>, CommandError> {
         let job = |mut point: Point| {
             let mut database = None;
             if point.scenario.backend.kind.is_real() {
@@ -213,7 +225,7 @@ impl Databases {
         &mut self,
         point: &Point,
         interrupted: &AtomicBool,
-    ) -> Result<JobDatabase, Failure> {
+    ) -> Result<JobDatabase, CommandError> {
         let (url, budget) = (url_of(point)?, self.budget(point)?);
         assert!(budget.total() <= self.servers[url].ceiling, "more sessions than were announced");
         let rights = writes::rights(point, self.allow_writes)?;
@@ -241,13 +253,13 @@ impl Databases {
     }
 
     /// Drops the scratch schemas. One that cannot be dropped does not keep the others.
-    pub fn clean_up(&mut self) -> Result<(), Failure> {
+    pub fn clean_up(&mut self) -> Result<(), CommandError> {
         let started = self.setups.drain(..).filter(|setup| setup.has_started);
         let drop_schema = |setup: Setup| {
             cleanup::drop_schema(&self.servers[&setup.url].target, &setup.scratch_schema?).err()
         };
         let left: Vec<String> = started.filter_map(drop_schema).map(|it| it.to_string()).collect();
-        if left.is_empty() { Ok(()) } else { Err(Failure::incomplete(left.join("; "))) }
+        if left.is_empty() { Ok(()) } else { Err(CommandError::incomplete(left.join("; "))) }
     }
 }
 
@@ -277,11 +289,11 @@ fn real(points: &[Point]) -> impl Iterator<Item = &Point> {
     points.iter().filter(|point| point.scenario.backend.kind.is_real())
 }
 
-fn url_of(point: &Point) -> Result<&DatabaseUrl, Failure> {
+fn url_of(point: &Point) -> Result<&DatabaseUrl, CommandError> {
     let (name, backend) = (&point.name, &point.scenario.backend);
     backend.url.as_ref().ok_or_else(|| {
         let kind = backend.kind;
-        Failure::usage(format!(
+        CommandError::usage(format!(
             "{name} runs on a real database: give --url {kind}://user:password@host/db, or set POOLBENCH_URL"
         ))
     })

@@ -4,7 +4,7 @@ use poolbench_backends::preflight::Rights;
 use poolbench_spec::{Point, Scenario};
 
 use crate::builtin;
-use crate::failure::Failure;
+use crate::error::CommandError;
 
 /// Whether any of its SQL is the user's own, which can do anything that its session may.
 pub(super) fn has_own_sql(scenario: &Scenario) -> bool {
@@ -13,7 +13,7 @@ pub(super) fn has_own_sql(scenario: &Scenario) -> bool {
 }
 
 /// Refuses, before any connection, a scenario that is known to write without the flag.
-pub(super) fn rights(point: &Point, allow_writes: bool) -> Result<Rights, Failure> {
+pub(super) fn rights(point: &Point, allow_writes: bool) -> Result<Rights, CommandError> {
     let (name, scenario) = (&point.name, &point.scenario);
     let is_own = has_own_sql(scenario);
     let scratch = scratch_contents(scenario);
@@ -28,7 +28,7 @@ pub(super) fn rights(point: &Point, allow_writes: bool) -> Result<Rights, Failur
             format!("create a schema of its own with {contents}, and drop it at the end{own}")
         }
     };
-    Err(Failure::usage(format!("{name} would {would}; give --allow-writes to let it")))
+    Err(CommandError::usage(format!("{name} would {would}; give --allow-writes to let it")))
 }
 
 pub(super) fn scratch_contents(scenario: &Scenario) -> Option<String> {

@@ -5,10 +5,10 @@ use poolbench_runner::Contestant;
 use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, RunKind, unknown_name};
 
 use crate::command_line::CommandLine;
-use crate::failure::{Ending, Failure};
+use crate::error::{CommandError, Ending};
+use crate::invocation::Invocation;
 use crate::options::Measuring;
 use crate::scenario_file;
-use crate::session::Session;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,35 +45,35 @@ fn parse(name: &str) -> Result<Check, String> {
 
 impl CheckPools {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
-        let mut session = Session::new(self.options, contestants)?;
-        let backend = session.overrides.url().map_or(BackendKind::Sim, DatabaseUrl::kind);
-        let quick = std::mem::take(&mut session.overrides.quick);
-        session.overrides.set.insert(0, Override::new("backend.kind", backend.to_string()));
+        let mut invocation = Invocation::new(self.options, contestants)?;
+        let backend = invocation.overrides.url().map_or(BackendKind::Sim, DatabaseUrl::kind);
+        let quick = std::mem::take(&mut invocation.overrides.quick);
+        invocation.overrides.set.insert(0, Override::new("backend.kind", backend.to_string()));
         let bears_on_outcome = |name: &str| ["url", "set", "runner"].contains(&name);
-        session.kind =
+        invocation.kind =
             RunKind::Check { options: CommandLine::of_this_run().words(bears_on_outcome) };
 
         let mut points = Vec::new();
         for check in choose(&self.checks, backend, quick)? {
-            points.extend(session.plan(&scenario_file::load(&check.scenario())?)?);
+            points.extend(invocation.plan(&scenario_file::load(&check.scenario())?)?);
         }
         // The short ones then run while the long ones wait.
         points.sort_by_key(|point| Reverse(point.scenario.duration()));
         let is_real = points.iter().any(|point| point.scenario.backend.kind.is_real());
         let wanted = if is_real { MOST_AT_ONCE_ON_A_SERVER } else { MOST_AT_ONCE };
-        let at_once = session.databases()?.most_at_once(&points, wanted)?;
-        session.run(points, at_once)
+        let at_once = invocation.databases()?.most_at_once(&points, wanted)?;
+        invocation.run(points, at_once)
     }
 }
 
-fn choose(named: &[Check], backend: BackendKind, quick: bool) -> Result<Vec<Check>, Failure> {
+fn choose(named: &[Check], backend: BackendKind, quick: bool) -> Result<Vec<Check>, CommandError> {
     if let Some(check) = named.iter().find(|check| !check.runs_on(backend)) {
         let advice = if check.runs_on(BackendKind::Sim) {
             "leave out --url and POOLBENCH_URL"
         } else {
             "give --url postgres://…"
         };
-        return Err(Failure::usage(format!(
+        return Err(CommandError::usage(format!(
             "the check `{check}` does not run on {backend}; {advice}"
         )));
     }

@@ -7,7 +7,7 @@ use poolbench_analysis::{Comparison, Gate, GateOutcome};
 use poolbench_report::{comparison_json, words};
 use poolbench_spec::Metric;
 
-use crate::failure::{self, Ending, Failure};
+use crate::error::{self, CommandError, Ending};
 use crate::{console, saved};
 
 const EXAMPLES: &str = "\
@@ -53,7 +53,7 @@ impl Compare {
             None => Comparison::interleaved(&old, &gate),
         };
         let comparison =
-            comparison.map_err(|why| Failure::usage(words::compare::incomparable(&why)))?;
+            comparison.map_err(|why| CommandError::usage(words::compare::incomparable(&why)))?;
 
         let document = poolbench_report::comparison(&comparison);
         if self.json {
@@ -63,12 +63,12 @@ impl Compare {
         }
         if let Some(file) = &self.markdown {
             let written = document.write_markdown(file, "");
-            written.map_err(|error| Failure::incomplete(format!("cannot write {error}")))?;
+            written.map_err(|error| CommandError::incomplete(format!("cannot write {error}")))?;
         }
         Ok(match comparison.outcome {
             GateOutcome::Pass => ExitCode::SUCCESS,
-            GateOutcome::Fail => failure::GATE_FAILED.into(),
-            GateOutcome::Undecided => failure::INCOMPLETE.into(),
+            GateOutcome::Fail => error::GATE_FAILED.into(),
+            GateOutcome::Undecided => error::INCOMPLETE.into(),
         })
     }
 }

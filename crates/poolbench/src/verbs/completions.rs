@@ -5,7 +5,7 @@ use clap_complete::Shell;
 
 use crate::cli::Cli;
 use crate::console;
-use crate::failure::Ending;
+use crate::error::Ending;
 
 /// Print a script that completes poolbench's verbs and options in a shell
 #[derive(Args)]

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use poolbench_runner::Contestant;
 
 use crate::console;
-use crate::failure::Ending;
+use crate::error::Ending;
 
 pub(crate) fn run(contestants: &[Contestant]) -> Ending {
     let pools: Vec<_> = contestants.iter().map(Contestant::info).collect();

@@ -6,8 +6,8 @@ use poolbench_runner::{Contestant, Runner};
 use poolbench_spec::{BackendKind, PoolInfo, Style};
 use serde_json::{Value, json};
 
-use crate::failure::Ending;
-use crate::{builtin, console, session};
+use crate::error::Ending;
+use crate::{builtin, console, invocation};
 
 /// Show the built-in scenarios and the pools
 #[derive(Args)]
@@ -22,7 +22,7 @@ pub(crate) struct List {
 
 impl List {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
-        let runners = session::runners(contestants, &self.runner, Vec::new())?;
+        let runners = invocation::runners(contestants, &self.runner, Vec::new())?;
         let scenarios: Vec<[String; 3]> = builtin::in_folder("").map(scenario_row).collect();
         if self.json {
             let describe = |[name, backend, description]: &[String; 3]| json!({ "name": name, "backend": backend, "description": description });

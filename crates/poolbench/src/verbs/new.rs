@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use crate::failure::Ending;
+use crate::error::Ending;
 use crate::{builtin, console, scenario_file};
 
 /// Print a built-in scenario, as a starting point for your own

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use clap::Args;
 use poolbench_report::Report;
 
-use crate::failure::{Ending, Failure};
+use crate::error::{CommandError, Ending};
 use crate::{console, model, saved};
 
 /// Print a saved result, and write its tables and charts again
@@ -37,8 +37,9 @@ impl Render {
         };
         console::print_report(&report, self.json)?;
         let written = report.write_views(&dir);
-        written
-            .map_err(|error| Failure::incomplete(format!("cannot write the report: {error}")))?;
+        written.map_err(|error| {
+            CommandError::incomplete(format!("cannot write the report: {error}"))
+        })?;
         Ok(ExitCode::SUCCESS)
     }
 }

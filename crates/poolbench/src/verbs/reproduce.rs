@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::database::Batch;
-use crate::failure::{Ending, Failure};
+use crate::error::{CommandError, Ending};
+use crate::invocation::Invocation;
 use crate::options::Measuring;
-use crate::session::Session;
 use crate::{builtin, console};
 
 const FOLDER: &str = "published";
@@ -40,35 +40,40 @@ fn help() -> String {
 impl Reproduce {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
         let benchmarks = chosen(&self.names)?;
-        let mut session = Session::new(self.options, contestants)?;
-        check_pools(&session, &benchmarks)?;
-        let mut planned = Vec::new();
+        let mut invocation = Invocation::new(self.options, contestants)?;
+        check_pools(&invocation, &benchmarks)?;
+        let mut all_points = Vec::new();
         for benchmark in &benchmarks {
             let mut points = Vec::new();
             for scenario in benchmark.scenarios.keys() {
-                points.extend(plan(&session, benchmark, scenario)?);
+                points.extend(plan(&invocation, benchmark, scenario)?);
             }
+            all_points.push(points);
+        }
+        let mut planned = Vec::new();
+        for (benchmark, points) in benchmarks.iter().zip(all_points) {
             // A trial for each pool at each point, if a real database has room for that many.
             let each = points.iter().map(|point| point.entrants.len()).sum::<usize>();
             let wanted = if benchmark.side_by_side { each.max(1) } else { 1 };
-            let at_once = session.databases()?.most_at_once(&points, wanted)?;
+            let at_once = invocation.databases()?.most_at_once(&points, wanted)?;
             planned.push((points, at_once));
         }
-        if benchmarks.iter().any(|it| it.java) && session.options.runner.is_empty() {
+        if benchmarks.iter().any(|it| it.java) && invocation.options.runner.is_empty() {
             console::note("The Java pools are left out; add them with --runner scripts/jvm/run.");
         }
         let batches =
             planned.iter().map(|(points, at_once)| Batch { points, at_once: *at_once, time: None });
-        session.announce(&Vec::from_iter(batches))?;
-        let prepare = |(points, at_once)| Ok((session.prepare(points)?, at_once));
-        let prepared: Vec<_> = planned.into_iter().map(prepare).collect::<Result<_, Failure>>()?;
-        let keys = session.overrides.set.iter().map(|set| set.key.clone());
+        invocation.announce(&Vec::from_iter(batches))?;
+        let prepare = |(points, at_once)| Ok((invocation.prepare(points)?, at_once));
+        let prepared: Vec<_> =
+            planned.into_iter().map(prepare).collect::<Result<_, CommandError>>()?;
+        let keys = invocation.overrides.set.iter().map(|set| set.key.clone());
         let changed = keys.filter(|key| key != "measure.rounds").collect();
-        session.kind = RunKind::Reproduce(Reproduction { benchmarks, changed });
+        invocation.kind = RunKind::Reproduce(Reproduction { benchmarks, changed });
         let measured = prepared
             .iter()
-            .try_for_each(|(jobs, at_once)| session.measure(jobs, *at_once).map(drop));
-        session.finish(measured)
+            .try_for_each(|(jobs, at_once)| invocation.measure(jobs, *at_once).map(drop));
+        invocation.finish(measured)
     }
 }
 
@@ -76,10 +81,10 @@ fn name_of(file: &builtin::Builtin) -> &'static str {
     &file.name[FOLDER.len() + 1..]
 }
 
-fn chosen(names: &[String]) -> Result<Vec<Benchmark>, Failure> {
+fn chosen(names: &[String]) -> Result<Vec<Benchmark>, CommandError> {
     let known = || builtin::in_folder(FOLDER).map(|file| name_of(&file));
     if let Some(name) = names.iter().find(|name| !known().any(|it| it.eq_ignore_ascii_case(name))) {
-        return Err(Failure::usage(unknown_name("benchmark", name, known())));
+        return Err(CommandError::usage(unknown_name("benchmark", name, known())));
     }
     let is_chosen = |file: &builtin::Builtin| {
         names.is_empty() || names.iter().any(|name| name.eq_ignore_ascii_case(name_of(file)))
@@ -93,25 +98,25 @@ fn chosen(names: &[String]) -> Result<Vec<Benchmark>, Failure> {
 
 /// A contestant that `--pools` names may be in only one of the scenarios, so planning cannot tell
 /// it from a misspelling.
-fn check_pools(session: &Session, benchmarks: &[Benchmark]) -> Result<(), Failure> {
-    let mut known: Vec<String> = session.pools().iter().map(|pool| pool.name.clone()).collect();
+fn check_pools(invocation: &Invocation, benchmarks: &[Benchmark]) -> Result<(), CommandError> {
+    let mut known: Vec<String> = invocation.pools().iter().map(|pool| pool.name.clone()).collect();
     for benchmark in benchmarks {
         for scenario in benchmark.scenarios.keys() {
-            known.extend(pools_at_hand(session, &benchmark.document(scenario, false)));
+            known.extend(pools_at_hand(invocation, &benchmark.document(scenario, false)));
         }
     }
-    let mut asked = session.overrides.pools.iter().flatten();
+    let mut asked = invocation.overrides.pools.iter().flatten();
     match asked.find(|name| !known.iter().any(|known| known.eq_ignore_ascii_case(name))) {
         Some(name) => {
             let problem = unknown_name("pool", name, known.iter().map(String::as_str));
-            Err(Failure::usage(format!("--pools: {problem}")))
+            Err(CommandError::usage(format!("--pools: {problem}")))
         }
         None => Ok(()),
     }
 }
 
-fn is_hosted(session: &Session, pool: &str) -> bool {
-    session.pools().iter().any(|hosted| hosted.name.eq_ignore_ascii_case(pool))
+fn is_hosted(invocation: &Invocation, pool: &str) -> bool {
+    invocation.pools().iter().any(|hosted| hosted.name.eq_ignore_ascii_case(pool))
 }
 
 /// The pool that a contestant of this scenario runs.
@@ -120,28 +125,32 @@ fn library<'a>(document: &'a Value, contestant: &'a str) -> &'a str {
 }
 
 /// Those of the scenario's contestants that some runner hosts.
-fn pools_at_hand(session: &Session, document: &Value) -> Vec<String> {
+fn pools_at_hand(invocation: &Invocation, document: &Value) -> Vec<String> {
     let listed = document["pools"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    listed.filter(|name| is_hosted(session, library(document, name))).map(Into::into).collect()
+    listed.filter(|name| is_hosted(invocation, library(document, name))).map(Into::into).collect()
 }
 
 /// With `--pools`: the contestants that it names or whose pool it names, and its further pools.
-fn pools_to_run(session: &Session, document: &Value) -> Vec<String> {
-    let mut pools = pools_at_hand(session, document);
-    if let Some(asked) = &session.overrides.pools {
+fn pools_to_run(invocation: &Invocation, document: &Value) -> Vec<String> {
+    let mut pools = pools_at_hand(invocation, document);
+    if let Some(asked) = &invocation.overrides.pools {
         let is_asked = |name: &str| asked.iter().any(|asked| asked.eq_ignore_ascii_case(name));
         pools.retain(|name| is_asked(name) || is_asked(library(document, name)));
-        pools.extend(asked.iter().filter(|name| is_hosted(session, name)).cloned());
+        pools.extend(asked.iter().filter(|name| is_hosted(invocation, name)).cloned());
     }
     pools
 }
 
 /// No points, if its database or all its pools are absent.
-fn plan(session: &Session, benchmark: &Benchmark, scenario: &str) -> Result<Vec<Point>, Failure> {
-    let mut document = benchmark.document(scenario, session.options.quick);
+fn plan(
+    invocation: &Invocation,
+    benchmark: &Benchmark,
+    scenario: &str,
+) -> Result<Vec<Point>, CommandError> {
+    let mut document = benchmark.document(scenario, invocation.options.quick);
     let kind = BackendKind::deserialize(&document["backend"]["kind"]).expect("a kind of backend");
-    let url = session.overrides.url().filter(|url| url.kind() == kind);
-    let pools = pools_to_run(session, &document);
+    let url = invocation.overrides.url().filter(|url| url.kind() == kind);
+    let pools = pools_to_run(invocation, &document);
     if pools.is_empty() || (kind.is_real() && url.is_none()) {
         return Ok(Vec::new());
     }
@@ -149,7 +158,7 @@ fn plan(session: &Session, benchmark: &Benchmark, scenario: &str) -> Result<Vec<
         contestants.retain(|name, _| pools.iter().any(|pool| pool.eq_ignore_ascii_case(name)));
     }
     // The file has its own quick form: the usual one would cut windows that have to be long.
-    let overrides = Overrides { pools: Some(pools), quick: false, ..session.overrides.clone() };
+    let overrides = Overrides { pools: Some(pools), quick: false, ..invocation.overrides.clone() };
     let source = Source::from_document(&benchmark.point_name(scenario), document);
-    Ok(source.plan(&overrides, session.pools())?)
+    Ok(source.plan(&overrides, invocation.pools())?)
 }

@@ -2,10 +2,10 @@ use clap::Args;
 use poolbench_runner::Contestant;
 use poolbench_spec::Point;
 
-use crate::failure::{Ending, Failure};
+use crate::error::{CommandError, Ending};
+use crate::invocation::Invocation;
 use crate::options::Measuring;
 use crate::scenario_file;
-use crate::session::Session;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,18 +27,18 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
-        let session = Session::new(self.options, contestants)?;
+        let invocation = Invocation::new(self.options, contestants)?;
         let mut points: Vec<Point> = Vec::new();
         for name in &self.scenarios {
             let source = scenario_file::load(name)?;
             if points.iter().any(|point| point.name == source.name()) {
                 let name = source.name();
-                return Err(Failure::usage(format!(
+                return Err(CommandError::usage(format!(
                     "two scenarios are named `{name}`; rename one"
                 )));
             }
-            points.extend(session.plan(&source)?);
+            points.extend(invocation.plan(&source)?);
         }
-        session.run(points, 1)
+        invocation.run(points, 1)
     }
 }

@@ -46,12 +46,12 @@ fn two_builds_in_one_run_are_compared_round_by_round() {
 #[test]
 fn a_check_that_now_fails_fails_the_gate() {
     let sandbox = Sandbox::running(example("broken_pools"));
-    for (out, flaw) in [("sound", "cancellation"), ("flawed", "max-size")] {
+    for (out, flaw) in [("correct", "cancellation"), ("flawed", "max-size")] {
         let flaw = format!("--set contestant.flawed.flaw={flaw}");
         sandbox.run(&format!("check max-size --pools flawed {flaw} --out {out}")).exits(0);
     }
-    assert!(sandbox.run("compare sound flawed").exits(1).stdout.contains("now fails `max-size`"));
-    sandbox.run("compare flawed sound").exits(0);
+    assert!(sandbox.run("compare correct flawed").exits(1).stdout.contains("now fails `max-size`"));
+    sandbox.run("compare flawed correct").exits(0);
     sandbox.run("compare flawed flawed").exits(0);
 }
 

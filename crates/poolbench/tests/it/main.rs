@@ -25,5 +25,6 @@ mod stacks;
 mod support;
 mod survival;
 mod sweep;
+mod true_figures;
 mod verdicts;
 mod writes;

@@ -90,15 +90,17 @@ fn the_no_pool_comparison_runs_on_whichever_database_is_given() {
     }
 }
 
-/// The folder cannot be made, which stops the run after all its planning and before its trials.
+/// The limit stops the run after all its planning and before its trials.
 #[test]
 #[ignore = "needs Java, Maven and PostgreSQL"]
 fn every_scenario_can_be_planned_with_the_java_pools() {
     let sandbox = Sandbox::new();
-    sandbox.write("file", "");
     for quick in ["", "--quick"] {
-        let line =
-            format!("reproduce {quick} {} --url '{}' --out file/out", runner(), server("POSTGRES"));
-        sandbox.run(&line).exits(3).says("cannot make");
+        let line = format!(
+            "reproduce {quick} {} --url '{}' --max-connections 2",
+            runner(),
+            server("POSTGRES")
+        );
+        sandbox.run(&line).exits(2).says("--max-connections is 2");
     }
 }

@@ -179,6 +179,9 @@ fn postgres_never_has_more_sessions_than_were_announced() {
     observed.every_verb_keeps_its_promise(
         "deadpool-postgres,sqlx-postgres,bagpool-postgres,bb8-postgres,r2d2-postgres,deadpool",
     );
+    // sqlx retires a connection in the middle of a statement, and cannot cancel that.
+    let retiring = "--set load.deadline=30ms --set pool.max_lifetime=20ms";
+    observed.keeps_its_promise(&format!("run slow.toml --pools sqlx-postgres {retiring}"), 4);
     let (slow, java) = (observed.slow_requests(), crate::java::runner());
     let brief =
         "--set measure.duration=2s --set fault.0.at=1s --set load.think=1ms --set load.clients=5";

@@ -14,9 +14,9 @@ use crate::{BackendKind, Baseline, FaultKind, Load, PoolSettings, Scenario, Span
 
 const FINEST_STEP: Span = Span::micros(250);
 
-type Checked = Result<(), Problem>;
+type Validity = Result<(), Problem>;
 
-fn ensure(holds: bool, path: &str, message: impl Into<String>) -> Checked {
+fn ensure(holds: bool, path: &str, message: impl Into<String>) -> Validity {
     if holds { Ok(()) } else { Err(Problem::new(path, message)) }
 }
 
@@ -24,7 +24,7 @@ fn within<T: PartialOrd + Display>(
     path: &str,
     value: impl Into<Option<T>>,
     range: RangeInclusive<T>,
-) -> Checked {
+) -> Validity {
     match value.into() {
         Some(value) if !range.contains(&value) => {
             let (low, high) = range.into_inner();
@@ -34,7 +34,7 @@ fn within<T: PartialOrd + Display>(
     }
 }
 
-pub(super) fn scenario(scenario: &Scenario) -> Checked {
+pub(super) fn scenario(scenario: &Scenario) -> Validity {
     pool("pool", &scenario.pool)?;
     load(&scenario.load)?;
     backend(scenario)?;
@@ -44,13 +44,13 @@ pub(super) fn scenario(scenario: &Scenario) -> Checked {
 }
 
 /// Checked before the overrides and the matrix, which may lower the maximum alone.
-pub(super) fn minimum_fits(document: &Value) -> Checked {
+pub(super) fn minimum_fits(document: &Value) -> Validity {
     let size = |key: &str| document["pool"][key].as_u64();
     let fits = size("min_idle").zip(size("max_size")).is_none_or(|(idle, most)| idle <= most);
     ensure(fits, "pool.min_idle", "it is larger than max_size")
 }
 
-pub(super) fn pool(table: &str, pool: &PoolSettings) -> Checked {
+pub(super) fn pool(table: &str, pool: &PoolSettings) -> Validity {
     within(&format!("{table}.max_size"), pool.max_size, 1..=MAX_POOL_SIZE)?;
     within(&format!("{table}.min_idle"), pool.min_idle, 0..=MAX_POOL_SIZE)?;
     let surely_fits =
@@ -69,7 +69,7 @@ pub(super) fn pool(table: &str, pool: &PoolSettings) -> Checked {
         })
 }
 
-fn load(load: &Load) -> Checked {
+fn load(load: &Load) -> Validity {
     within("load.instances", load.instances, 1..=MAX_INSTANCES)?;
     within("load.clients", load.closed_clients(), load.instances..=MAX_CLIENTS)?;
     within("load.backlog", load.backlog, load.instances..=MAX_CLIENTS)?;
@@ -102,7 +102,7 @@ fn load(load: &Load) -> Checked {
     })
 }
 
-fn backend(scenario: &Scenario) -> Checked {
+fn backend(scenario: &Scenario) -> Validity {
     let backend = &scenario.backend;
     let kind = backend.kind;
     within("backend.cores", backend.cores, 1..=MAX_POOL_SIZE)?;
@@ -126,7 +126,7 @@ fn backend(scenario: &Scenario) -> Checked {
     ensure(kind != BackendKind::Null || !simulates, "backend.kind", message)
 }
 
-fn measure(scenario: &Scenario) -> Checked {
+fn measure(scenario: &Scenario) -> Validity {
     within("measure.rounds", scenario.measure.rounds, 1..=MAX_ROUNDS)?;
     let duration = scenario.duration();
     ensure(duration >= Duration::from_millis(1), "measure.duration", "it must be 1ms or more")?;
@@ -139,12 +139,12 @@ fn measure(scenario: &Scenario) -> Checked {
     })
 }
 
-fn in_window(path: &str, at: Span, scenario: &Scenario) -> Checked {
+fn in_window(path: &str, at: Span, scenario: &Scenario) -> Validity {
     let window = Span(scenario.duration());
     ensure(at < window, path, format!("{at} is after the end of the {window} window"))
 }
 
-fn faults(scenario: &Scenario) -> Checked {
+fn faults(scenario: &Scenario) -> Validity {
     let message = "the clients could finish before a fault; give measure.duration";
     ensure(scenario.faults.is_empty() || !scenario.ends_when_done(), "load.requests", message)?;
     for (index, fault) in scenario.faults.iter().enumerate() {

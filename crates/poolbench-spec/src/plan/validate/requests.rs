@@ -1,11 +1,11 @@
 //! The rules for requests, their steps and their parameters.
 
-use super::{Checked, ensure, in_window, within};
+use super::{Validity, ensure, in_window, within};
 use crate::caps::{MAX_REQUEST_KINDS, MAX_STEP_DEPTH, MAX_STEPS, MAX_VARIANT_BYTES};
 use crate::plan::Problem;
 use crate::{Branches, Fan, Param, Request, Scenario, Step, ValueRange, unknown_name};
 
-pub(super) fn check(scenario: &Scenario) -> Checked {
+pub(super) fn check(scenario: &Scenario) -> Validity {
     let requests = &scenario.requests;
     let message = format!("a mix has from 1 to {MAX_REQUEST_KINDS} kinds of request");
     ensure((1..=MAX_REQUEST_KINDS).contains(&requests.len()), "request", message)?;
@@ -17,7 +17,7 @@ pub(super) fn check(scenario: &Scenario) -> Checked {
     Ok(())
 }
 
-fn check_request(here: &str, request: &Request, scenario: &Scenario) -> Checked {
+fn check_request(here: &str, request: &Request, scenario: &Scenario) -> Validity {
     within(&format!("{here}.weight"), request.weight, 0.0..=1e9)?;
     if let Some(from) = request.from {
         in_window(&format!("{here}.from"), from, scenario)?;
@@ -55,7 +55,14 @@ fn size(steps: &[Step]) -> u64 {
         match step {
             Step::Query(query) => query.variants.into(),
             Step::FanOut(fan_out) => inside.saturating_mul(fan_out.repeat.into()),
-            _ => inside.saturating_add(1),
+            Step::Hold(_)
+            | Step::Wait(_)
+            | Step::Cpu(_)
+            | Step::Transaction(_)
+            | Step::Acquire(_)
+            | Step::Yield
+            | Step::Discard
+            | Step::Barrier => inside.saturating_add(1),
         }
     };
     steps.iter().map(of_step).fold(0, u64::saturating_add).max(1)
@@ -94,7 +101,15 @@ fn check_step(step: &Step, request: &Request, scenario: &Scenario) -> Result<(),
         Step::Barrier if scenario.load.is_open() || scenario.load.instances > 1 => {
             Err("a barrier needs the fixed clients of a closed loop in one instance".into())
         }
-        _ => Ok(()),
+        Step::FanOut(_)
+        | Step::Hold(_)
+        | Step::Wait(_)
+        | Step::Cpu(_)
+        | Step::Transaction(_)
+        | Step::Acquire(_)
+        | Step::Yield
+        | Step::Discard
+        | Step::Barrier => Ok(()),
     }
 }
 

@@ -14,9 +14,9 @@ use poolbench_spec::{
 
 use self::search::Search;
 use crate::database::Batch;
-use crate::failure::{Ending, Failure};
+use crate::error::{CommandError, Ending};
+use crate::invocation::Invocation;
 use crate::options::Measuring;
-use crate::session::Session;
 use crate::{console, scenario_file};
 
 const EXAMPLES: &str = "\
@@ -86,7 +86,9 @@ fn rate(text: &str) -> Result<f64, String> {
 impl SweepSizes {
     pub fn run(self, contestants: &[Contestant]) -> Ending {
         if self.sizes.len() > MOST_SIZES {
-            return Err(Failure::usage(format!("--sizes may list at most {MOST_SIZES} sizes")));
+            return Err(CommandError::usage(format!(
+                "--sizes may list at most {MOST_SIZES} sizes"
+            )));
         }
         let sweep = Sweep {
             sizes: self.sizes,
@@ -98,37 +100,42 @@ impl SweepSizes {
             launched: !self.options.launcher.is_empty(),
             max_connections: self.options.max_connections,
         };
-        let mut session = Session::new(self.options, contestants)?;
-        let name = match (self.scenario, session.overrides.url()) {
+        let mut invocation = Invocation::new(self.options, contestants)?;
+        let name = match (self.scenario, invocation.overrides.url()) {
             (Some(name), _) => name,
             (None, Some(url)) if !self.map => format!("{}-select", url.kind()),
             (None, _) => "sizing".into(),
         };
         let source = scenario_file::load(&name)?;
-        let bases = bases(&mut session, &source, &sweep)?;
-        let rounds_given = session.options.quick || is_given(&session, &source, "measure.rounds");
+        let bases = bases(&mut invocation, &source, &sweep)?;
+        let rounds_given =
+            invocation.options.quick || is_given(&invocation, &source, "measure.rounds");
         let done = match self.map {
-            true => map(&mut session, &bases),
-            false => size(&mut session, bases, sweep, rounds_given),
+            true => map(&mut invocation, &bases),
+            false => size(&mut invocation, bases, sweep, rounds_given),
         };
-        session.finish(done)
+        invocation.finish(done)
     }
 }
 
 /// Whether the scenario or `--set` says anything at or under this key.
-fn is_given(session: &Session, source: &Source, key: &str) -> bool {
+fn is_given(invocation: &Invocation, source: &Source, key: &str) -> bool {
     source.document().pointer(&format!("/{}", key.replace('.', "/"))).is_some()
-        || session.overrides.set.iter().any(|set| set.key.starts_with(key))
+        || invocation.overrides.set.iter().any(|set| set.key.starts_with(key))
 }
 
 /// The points of the scenario's own matrix, each of which gets an answer.
-fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Point>, Failure> {
-    let names_pools = ["pools", "contestant"].iter().any(|key| is_given(session, source, key));
-    let overrides = &mut session.overrides;
+fn bases(
+    invocation: &mut Invocation,
+    source: &Source,
+    sweep: &Sweep,
+) -> Result<Vec<Point>, CommandError> {
+    let names_pools = ["pools", "contestant"].iter().any(|key| is_given(invocation, source, key));
+    let overrides = &mut invocation.overrides;
     for (key, instead) in [(Sweep::SIZE_PARAM, "--sizes"), (Sweep::RATE_PARAM, "--rate and --p99")]
     {
         if overrides.set.iter().any(|set| set.key.trim_start_matches("matrix.") == key) {
-            return Err(Failure::usage(format!("a sweep sets {key} itself; give {instead}")));
+            return Err(CommandError::usage(format!("a sweep sets {key} itself; give {instead}")));
         }
     }
     if !names_pools {
@@ -139,7 +146,7 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
     overrides.set.extend(given.filter_map(|(key, value)| Some(Override::new(key, value?))));
 
     let mut bases: Vec<Point> = Vec::new();
-    for mut point in session.plan(source)? {
+    for mut point in invocation.plan(source)? {
         point.params.retain(|key, _| !OWN_AXES.contains(&key.as_str()));
         if let Some(instances) = sweep.instances.filter(|_| point.scenario.backend.kind.is_real()) {
             point.scenario.load.instances = instances;
@@ -153,15 +160,20 @@ fn bases(session: &mut Session, source: &Source, sweep: &Sweep) -> Result<Vec<Po
 }
 
 fn size(
-    session: &mut Session,
+    invocation: &mut Invocation,
     bases: Vec<Point>,
     sweep: Sweep,
     rounds_given: bool,
-) -> Result<(), Failure> {
+) -> Result<(), CommandError> {
     let mut searches = Vec::new();
     for mut base in bases {
-        make_sizeable(&mut base, session.pools(), session.options.quick, searches.is_empty())?;
-        searches.push(Search::new(session, &sweep, base, rounds_given)?);
+        make_sizeable(
+            &mut base,
+            invocation.pools(),
+            invocation.options.quick,
+            searches.is_empty(),
+        )?;
+        searches.push(Search::new(invocation, &sweep, base, rounds_given)?);
     }
     let outlooks: Vec<_> = searches.iter().map(Search::outlook).collect();
     let batches = outlooks.iter().map(|(largest, time)| Batch {
@@ -169,9 +181,9 @@ fn size(
         at_once: 1,
         time: Some(*time),
     });
-    session.announce(&Vec::from_iter(batches))?;
-    session.kind = RunKind::Sweep(sweep.clone());
-    searches.iter().try_for_each(|search| search.run(session))
+    invocation.announce(&Vec::from_iter(batches))?;
+    invocation.kind = RunKind::Sweep(sweep.clone());
+    searches.iter().try_for_each(|search| search.run(invocation))
 }
 
 fn make_sizeable(
@@ -179,16 +191,16 @@ fn make_sizeable(
     pools: &[PoolInfo],
     quick: bool,
     tell: bool,
-) -> Result<(), Failure> {
+) -> Result<(), CommandError> {
     let name = &base.name;
     let is_reference =
         |name: &str| pools.iter().any(|it| it.name == name && it.role().is_reference());
     base.entrants.retain(|entrant| !is_reference(&entrant.pool));
     if base.entrants.is_empty() {
-        return Err(Failure::usage("`none` and `control` have no size to sweep; name a pool"));
+        return Err(CommandError::usage("`none` and `control` have no size to sweep; name a pool"));
     }
     if base.scenario.steps().any(|step| matches!(step, Step::Acquire(_) | Step::Barrier)) {
-        return Err(Failure::usage(format!(
+        return Err(CommandError::usage(format!(
             "{name} waits for a connection or a barrier while it holds a connection, so a saturated \
              pool of any size would deadlock. T requests at once that each hold C connections need \
              T × (C − 1) + 1; try that size with `poolbench run`"
@@ -208,15 +220,15 @@ fn make_sizeable(
     Ok(())
 }
 
-fn map(session: &mut Session, bases: &[Point]) -> Result<(), Failure> {
+fn map(invocation: &mut Invocation, bases: &[Point]) -> Result<(), CommandError> {
     let backend = match bases {
         [base] if base.scenario.backend.kind == BackendKind::Sim => base.scenario.backend.clone(),
-        _ => return Err(Failure::usage("--map needs a scenario on sim, with no matrix")),
+        _ => return Err(CommandError::usage("--map needs a scenario on sim, with no matrix")),
     };
     if backend.cpu.is_zero() {
-        return Err(Failure::usage("--map varies the cores, so backend.cpu must not be zero"));
+        return Err(CommandError::usage("--map varies the cores, so backend.cpu must not be zero"));
     }
-    session.kind = RunKind::Map { backend: backend.into() };
+    invocation.kind = RunKind::Map { backend: backend.into() };
     // It has no trials: the map is derived from the header.
-    session.result().map(drop)
+    invocation.result().map(drop)
 }

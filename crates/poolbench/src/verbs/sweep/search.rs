@@ -11,8 +11,8 @@ use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep};
 use super::points::{self, Points};
 use super::sizes::{Ladder, Sizes};
 use crate::console;
-use crate::failure::Failure;
-use crate::session::Session;
+use crate::error::CommandError;
+use crate::invocation::Invocation;
 
 /// The most connections that a sweep opens without being told to.
 const MOST_CHOSEN: u32 = 2_048;
@@ -38,14 +38,14 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     /// Asks a real database how many connections it has room for.
     pub fn new(
-        session: &mut Session,
+        invocation: &mut Invocation,
         sweep: &'a Sweep,
         mut base: Point,
         rounds_given: bool,
-    ) -> Result<Self, Failure> {
-        let mut for_pools = session.options.max_connections;
+    ) -> Result<Self, CommandError> {
+        let mut for_pools = invocation.options.max_connections;
         if base.scenario.backend.kind.is_real() {
-            let databases = session.databases()?;
+            let databases = invocation.databases()?;
             base.server = Some(databases.inspect(&base)?.clone());
             for_pools = Some(databases.room_for_pools(&base)?);
         }
@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
         let smallest = sweep.sizes.iter().copied().min().unwrap_or(1);
         if smallest > room {
             let needs = u64::from(smallest) * u64::from(instances);
-            return Err(Failure::usage(format!(
+            return Err(CommandError::usage(format!(
                 "the smallest size needs {needs} connections, but the server and \
                  --max-connections leave room for {connections}; lower --sizes or --instances"
             )));
@@ -87,20 +87,20 @@ impl<'a> Search<'a> {
     }
 
     /// Stops early if no request succeeds; the report then says why.
-    pub fn run(&self, session: &mut Session) -> Result<(), Failure> {
-        measure(session, vec![points::single_client(&self.base)], WATCH_SINGLE_CLIENT_EVERY)?;
-        let baseline = self.learn(session, |rows| rows.baseline())?.into_iter();
+    pub fn run(&self, invocation: &mut Invocation) -> Result<(), CommandError> {
+        measure(invocation, vec![points::single_client(&self.base)], WATCH_SINGLE_CLIENT_EVERY)?;
+        let baseline = self.learn(invocation, |rows| rows.baseline())?.into_iter();
         let Some(baseline) =
             baseline.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
         else {
             return Ok(());
         };
         let points = Points { base: &self.base, instances: self.ladder.instances, baseline };
-        let scouted = self.scout(session, &points)?;
+        let scouted = self.scout(invocation, &points)?;
         if scouted.is_empty() {
             return Ok(());
         }
-        let named = self.learn(session, |rows| Some(rows.rules()))?;
+        let named = self.learn(invocation, |rows| Some(rows.rules()))?;
         let named = named.iter().flatten().filter_map(|rule| rule.size);
         let (saturated, at_rate) = self.choose(&scouted, named, baseline);
 
@@ -115,19 +115,23 @@ impl<'a> Search<'a> {
                 measure.rounds = measure.rounds.max(rounds.min(MOST_ROUNDS));
             }
         }
-        measure(session, all, WATCH_EVERY)
+        measure(invocation, all, WATCH_EVERY)
     }
 
     /// Looks at ever larger sizes until each pool's curve flattens, and gives the last curves.
-    fn scout(&self, session: &mut Session, points: &Points) -> Result<Vec<Curve>, Failure> {
+    fn scout(
+        &self,
+        invocation: &mut Invocation,
+        points: &Points,
+    ) -> Result<Vec<Curve>, CommandError> {
         let mut next = Some(self.first_sizes());
         let (mut batch, mut curves) = (0, Vec::new());
         while let Some(sizes) = next {
             batch += 1;
             console::note(format_args!("Scouting sizes {}.", listed(&sizes)));
             let tried = sizes.last().copied().unwrap_or(1);
-            measure(session, points.scouting(sizes, batch), WATCH_EVERY)?;
-            curves = self.learn(session, |rows| rows.scouted())?;
+            measure(invocation, points.scouting(sizes, batch), WATCH_EVERY)?;
+            curves = self.learn(invocation, |rows| rows.scouted())?;
             let further = curves.iter().find_map(|curve| self.ladder.after(curve, tried));
             next = further.filter(|_| self.given.is_empty());
         }
@@ -160,20 +164,20 @@ impl<'a> Search<'a> {
     /// What has been found so far, for each pool of which it is known.
     fn learn<T>(
         &self,
-        session: &mut Session,
+        invocation: &mut Invocation,
         find: impl Fn(&SweepRows) -> Option<T>,
-    ) -> Result<Vec<T>, Failure> {
-        let all = SweepRows::all(session.result()?, self.sweep);
+    ) -> Result<Vec<T>, CommandError> {
+        let all = SweepRows::all(invocation.result()?, self.sweep);
         Ok(all.iter().filter(|rows| rows.is_at(&self.base)).filter_map(find).collect())
     }
 }
 
 fn measure(
-    session: &mut Session,
+    invocation: &mut Invocation,
     points: Vec<Point>,
     watch_every: Duration,
-) -> Result<(), Failure> {
-    let mut jobs = session.prepare(points)?;
+) -> Result<(), CommandError> {
+    let mut jobs = invocation.prepare(points)?;
     jobs.iter_mut().for_each(|job| job.watch_every = Some(watch_every));
-    session.measure(&jobs, 1).map(drop)
+    invocation.measure(&jobs, 1).map(drop)
 }

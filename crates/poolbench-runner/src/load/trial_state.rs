@@ -31,7 +31,7 @@ pub(crate) enum Phase {
     Stop,
 }
 
-pub(crate) struct Stage {
+pub(crate) struct TrialState {
     pub scenario: Scenario,
     pub clock: Clock,
     pub records: Records,
@@ -56,7 +56,7 @@ pub(crate) struct Stage {
     window: OnceLock<Window>,
 }
 
-impl Stage {
+impl TrialState {
     pub fn new(
         request: &TrialRequest,
         executor: &'static Executor,

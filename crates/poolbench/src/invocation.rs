@@ -14,14 +14,14 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::database::{Batch, Databases};
-use crate::failure::{self, Ending, Failure};
+use crate::error::{self, CommandError, Ending};
 use crate::machine_lock::MachineLock;
 use crate::options::Measuring;
 use crate::progress::Progress;
 use crate::{console, environment, model, saved};
 
-/// Nothing is written until the first [`Session::measure`].
-pub(crate) struct Session {
+/// Nothing is written until the first [`Invocation::measure`].
+pub(crate) struct Invocation {
     pub options: Measuring,
     pub overrides: Overrides,
     databases: Databases,
@@ -35,18 +35,18 @@ pub(crate) struct Session {
     started: Option<(Bench, PathBuf)>,
 }
 
-impl Session {
-    pub fn new(options: Measuring, contestants: &[Contestant]) -> Result<Self, Failure> {
+impl Invocation {
+    pub fn new(options: Measuring, contestants: &[Contestant]) -> Result<Self, CommandError> {
         let (can_exit_at_once, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
         for signal in [SIGINT, SIGTERM, SIGHUP] {
-            let status = failure::INTERRUPTED.into();
+            let status = error::INTERRUPTED.into();
             signal_hook::flag::register_conditional_shutdown(
                 signal,
                 status,
                 can_exit_at_once.clone(),
             )
             .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&interrupted)))
-            .map_err(Failure::incomplete)?;
+            .map_err(CommandError::incomplete)?;
         }
         // Trials inherit it. If it cannot be raised, a trial that runs out says so.
         let most = getrlimit(Resource::Nofile).maximum;
@@ -79,12 +79,12 @@ impl Session {
     }
 
     /// The scenario's points, with the command line's changes.
-    pub fn plan(&self, source: &Source) -> Result<Vec<Point>, Failure> {
+    pub fn plan(&self, source: &Source) -> Result<Vec<Point>, CommandError> {
         Ok(source.plan(&self.overrides, self.pools())?)
     }
 
     /// Waits until no other run is measuring, so that a server is seen as this run will find it.
-    pub fn databases(&mut self) -> Result<&mut Databases, Failure> {
+    pub fn databases(&mut self) -> Result<&mut Databases, CommandError> {
         if self.lock.is_none() {
             self.lock = Some(MachineLock::acquire()?);
         }
@@ -92,7 +92,7 @@ impl Session {
     }
 
     /// Says what the whole run will do to each real database. Call it once, before any `prepare`.
-    pub fn announce(&mut self, batches: &[Batch]) -> Result<(), Failure> {
+    pub fn announce(&mut self, batches: &[Batch]) -> Result<(), CommandError> {
         let points = || batches.iter().flat_map(|batch| batch.points);
         if self.runners.launches_elsewhere() {
             points().try_for_each(check_launchable)?;
@@ -109,7 +109,7 @@ impl Session {
     }
 
     /// Makes points ready to measure, which on a real database runs their set-up.
-    pub fn prepare(&mut self, points: Vec<Point>) -> Result<Vec<Job>, Failure> {
+    pub fn prepare(&mut self, points: Vec<Point>) -> Result<Vec<Job>, CommandError> {
         self.can_exit_at_once.store(false, Ordering::Relaxed);
         self.databases.prepare(points, &self.interrupted)
     }
@@ -123,17 +123,17 @@ impl Session {
     }
 
     /// Adds the jobs' trials to the result, and gives the places of their points in it.
-    pub fn measure(&mut self, jobs: &[Job], at_once: usize) -> Result<Range<usize>, Failure> {
+    pub fn measure(&mut self, jobs: &[Job], at_once: usize) -> Result<Range<usize>, CommandError> {
         let bench = self.bench()?;
         Ok(bench.measure(jobs, at_once, &Progress::start(jobs, at_once))?)
     }
 
     /// Everything measured so far.
-    pub fn result(&mut self) -> Result<&mut RunResult, Failure> {
+    pub fn result(&mut self) -> Result<&mut RunResult, CommandError> {
         Ok(self.bench()?.result())
     }
 
-    fn bench(&mut self) -> Result<&mut Bench, Failure> {
+    fn bench(&mut self) -> Result<&mut Bench, CommandError> {
         let started = match self.started.take() {
             Some(started) => started,
             None => self.start()?,
@@ -141,7 +141,7 @@ impl Session {
         Ok(&mut self.started.insert(started).0)
     }
 
-    fn start(&self) -> Result<(Bench, PathBuf), Failure> {
+    fn start(&self) -> Result<(Bench, PathBuf), CommandError> {
         let seed = self.options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let header = Header {
             command: self.options.command(seed),
@@ -167,7 +167,7 @@ impl Session {
     }
 
     /// Saves and prints what was measured, as partial if `measured` is a failure.
-    pub fn finish<T>(mut self, measured: Result<T, Failure>) -> Ending {
+    pub fn finish<T>(mut self, measured: Result<T, CommandError>) -> Ending {
         let cleaned_up = self.databases.clean_up();
         let Some((mut bench, dir)) = self.started.take() else {
             return both(measured, cleaned_up).map(|()| ExitCode::SUCCESS);
@@ -188,24 +188,29 @@ impl Session {
         if let Some(reason) =
             first_reason.filter(|_| ran.all(|answer| answer.status == Status::Crashed))
         {
-            return Err(Failure::incomplete(format!("every trial crashed: {reason}")));
+            return Err(CommandError::incomplete(format!("every trial crashed: {reason}")));
         }
         if !report.summary().broken_limits.is_empty() {
-            return Ok(failure::GATE_FAILED.into());
+            return Ok(error::GATE_FAILED.into());
         }
-        report.why_no_answer().map_or(Ok(ExitCode::SUCCESS), |why| Err(Failure::incomplete(why)))
+        report
+            .why_no_answer()
+            .map_or(Ok(ExitCode::SUCCESS), |why| Err(CommandError::incomplete(why)))
     }
 }
 
 /// What was left on a server must be told, whatever else went wrong.
-fn both<T>(run: Result<T, Failure>, cleaned_up: Result<(), Failure>) -> Result<(), Failure> {
+fn both<T>(
+    run: Result<T, CommandError>,
+    cleaned_up: Result<(), CommandError>,
+) -> Result<(), CommandError> {
     if let (Err(_), Err(left)) = (&run, &cleaned_up) {
         console::note(format_args!("error: {left}"));
     }
     run.and(cleaned_up)
 }
 
-fn check_launchable(point: &Point) -> Result<(), Failure> {
+fn check_launchable(point: &Point) -> Result<(), CommandError> {
     let (name, scenario) = (&point.name, &point.scenario);
     let has_no_maximum = point.entrants.iter().any(|it| it.settings.max_size.is_none());
     let problem = if point.needs_proxy() {
@@ -217,7 +222,7 @@ fn check_launchable(point: &Point) -> Result<(), Failure> {
     } else {
         return Ok(());
     };
-    Err(Failure::usage(format!("{name} {problem}")))
+    Err(CommandError::usage(format!("{name} {problem}")))
 }
 
 /// This program with its own pools, and then each further runner.
@@ -225,8 +230,8 @@ pub(crate) fn runners(
     contestants: &[Contestant],
     further: &[Runner],
     launchers: Vec<poolbench_runner::Launcher>,
-) -> Result<Runners, Failure> {
-    let program = std::env::current_exe().map_err(Failure::incomplete)?;
+) -> Result<Runners, CommandError> {
+    let program = std::env::current_exe().map_err(CommandError::incomplete)?;
     let own = contestants.iter().map(|contestant| contestant.info().clone());
     let mut runners = Runners::new(&program, own.collect(), launchers);
     further.iter().try_for_each(|runner| runners.add(runner))?;

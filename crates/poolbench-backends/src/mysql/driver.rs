@@ -7,7 +7,7 @@ use poolbench_spec::Scalar;
 
 use super::sessions::KillOnDrop;
 use crate::Statement;
-use crate::wire::{Outcome, Wire};
+use crate::driver::{DbResult, Driver};
 
 fn bind(values: &[Scalar]) -> Params {
     let convert = |value: &Scalar| match value {
@@ -24,14 +24,14 @@ fn bind(values: &[Scalar]) -> Params {
     values.iter().map(convert).collect::<Vec<_>>().into()
 }
 
-pub(crate) struct TaskWire {
+pub(crate) struct TaskDriver {
     pub connection: mysql_async::Conn,
     pub(super) _killer: Option<KillOnDrop>,
 }
 
 async fn count_rows<P: mysql_async::prelude::Protocol>(
     mut result: mysql_async::QueryResult<'_, 'static, P>,
-) -> Outcome<u64> {
+) -> DbResult<u64> {
     let mut rows = if result.columns_ref().is_empty() { result.affected_rows() } else { 0 };
     while !result.is_empty() {
         rows += u64::from(result.next().await?.is_some());
@@ -40,10 +40,10 @@ async fn count_rows<P: mysql_async::prelude::Protocol>(
     Ok(rows)
 }
 
-impl Wire for TaskWire {
+impl Driver for TaskDriver {
     type Prepared = mysql_async::Statement;
 
-    async fn prepare(&mut self, statement: &Statement) -> Outcome<Self::Prepared> {
+    async fn prepare(&mut self, statement: &Statement) -> DbResult<Self::Prepared> {
         Ok(self.connection.prep(&*statement.sql).await?)
     }
 
@@ -52,24 +52,24 @@ impl Wire for TaskWire {
         prepared: &Self::Prepared,
         _: &Statement,
         values: &[Scalar],
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         count_rows(self.connection.exec_iter(prepared, bind(values)).await?).await
     }
 
     /// The text protocol has no parameters; the preflight refuses a plain query that has some.
-    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> DbResult<u64> {
         count_rows(self.connection.query_iter(&*statement.sql).await?).await
     }
 
-    async fn close(&mut self, prepared: Self::Prepared) -> Outcome<()> {
+    async fn close(&mut self, prepared: Self::Prepared) -> DbResult<()> {
         Ok(self.connection.close(prepared).await?)
     }
 
-    async fn control(&mut self, sql: &str) -> Outcome<()> {
+    async fn control(&mut self, sql: &str) -> DbResult<()> {
         Ok(self.connection.query_drop(sql).await?)
     }
 
-    async fn ping(&mut self) -> Outcome<()> {
+    async fn ping(&mut self) -> DbResult<()> {
         Ok(self.connection.ping().await?)
     }
 
@@ -79,11 +79,11 @@ impl Wire for TaskWire {
     }
 }
 
-pub(crate) struct ThreadWire(pub ::mysql::Conn);
+pub(crate) struct ThreadDriver(pub ::mysql::Conn);
 
 fn count_rows_blocking<P: ::mysql::prelude::Protocol>(
     mut result: ::mysql::QueryResult<'_, '_, '_, P>,
-) -> Outcome<u64> {
+) -> DbResult<u64> {
     let mut rows = result.affected_rows();
     while let Some(mut set) = result.iter() {
         rows = set.try_fold(rows, |rows, row| row.map(|_| rows + 1))?;
@@ -91,10 +91,10 @@ fn count_rows_blocking<P: ::mysql::prelude::Protocol>(
     Ok(rows)
 }
 
-impl Wire for ThreadWire {
+impl Driver for ThreadDriver {
     type Prepared = ::mysql::Statement;
 
-    async fn prepare(&mut self, statement: &Statement) -> Outcome<Self::Prepared> {
+    async fn prepare(&mut self, statement: &Statement) -> DbResult<Self::Prepared> {
         Ok(self.0.prep(&statement.sql)?)
     }
 
@@ -103,23 +103,23 @@ impl Wire for ThreadWire {
         prepared: &Self::Prepared,
         _: &Statement,
         values: &[Scalar],
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         count_rows_blocking(self.0.exec_iter(prepared, bind(values))?)
     }
 
-    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, statement: &Statement, _: &[Scalar]) -> DbResult<u64> {
         count_rows_blocking(self.0.query_iter(&statement.sql)?)
     }
 
-    async fn close(&mut self, prepared: Self::Prepared) -> Outcome<()> {
+    async fn close(&mut self, prepared: Self::Prepared) -> DbResult<()> {
         Ok(self.0.close(prepared)?)
     }
 
-    async fn control(&mut self, sql: &str) -> Outcome<()> {
+    async fn control(&mut self, sql: &str) -> DbResult<()> {
         Ok(self.0.query_drop(sql)?)
     }
 
-    async fn ping(&mut self) -> Outcome<()> {
+    async fn ping(&mut self) -> DbResult<()> {
         Ok(self.0.ping()?)
     }
 

@@ -12,10 +12,10 @@ pub(crate) const USAGE: u8 = 2;
 pub(crate) const INCOMPLETE: u8 = 3;
 pub(crate) const INTERRUPTED: u8 = 130;
 
-pub(crate) type Ending = Result<ExitCode, Failure>;
+pub(crate) type Ending = Result<ExitCode, CommandError>;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
+pub(crate) enum CommandError {
     /// The command or the scenario is at fault.
     #[error("{0}")]
     Usage(String),
@@ -25,7 +25,7 @@ pub(crate) enum Failure {
     Interrupted,
 }
 
-impl Failure {
+impl CommandError {
     pub fn usage(message: impl Display) -> Self {
         Self::Usage(message.to_string())
     }
@@ -43,13 +43,13 @@ impl Failure {
     }
 }
 
-impl From<SpecError> for Failure {
+impl From<SpecError> for CommandError {
     fn from(error: SpecError) -> Self {
         Self::usage(error)
     }
 }
 
-impl From<PreflightError> for Failure {
+impl From<PreflightError> for CommandError {
     fn from(error: PreflightError) -> Self {
         match error {
             PreflightError::Usage(message) => Self::Usage(message),
@@ -59,7 +59,7 @@ impl From<PreflightError> for Failure {
     }
 }
 
-impl From<RunError> for Failure {
+impl From<RunError> for CommandError {
     fn from(error: RunError) -> Self {
         match error {
             RunError::Interrupted => Self::Interrupted,

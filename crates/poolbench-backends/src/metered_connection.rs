@@ -3,16 +3,16 @@
 use crossbeam_utils::CachePadded;
 use poolbench_spec::{Prepare, Scalar};
 
+use crate::driver::{DbResult, Driver};
 use crate::meter::{Tally, Trip};
 use crate::sql::Boundary;
-use crate::wire::{Outcome, Wire};
 use crate::{
     Condition, Connection, DbError, Meter, Session, Statement, StatementCache, TransactionBody,
 };
 
 /// A connection over any driver.
-pub(crate) struct Link<W: Wire> {
-    wire: W,
+pub(crate) struct MeteredConnection<W: Driver> {
+    driver: W,
     /// Boxed, so that pools which move their connections pay no more than those which do not.
     usage: Box<CachePadded<Usage<W::Prepared>>>,
     condition: Condition,
@@ -23,16 +23,16 @@ struct Usage<P> {
     tally: Tally,
 }
 
-impl<W: Wire> Link<W> {
-    pub(crate) fn new(wire: W, statement_cache: u32, meter: &Meter) -> Self {
+impl<W: Driver> MeteredConnection<W> {
+    pub(crate) fn new(driver: W, statement_cache: u32, meter: &Meter) -> Self {
         let usage = Usage { cache: StatementCache::new(statement_cache), tally: meter.tally() };
-        Self { wire, usage: Box::new(usage.into()), condition: Condition::Clean }
+        Self { driver, usage: Box::new(usage.into()), condition: Condition::Clean }
     }
 
     /// A transaction is open from before its `BEGIN` is sent until its end has been answered, so
     /// that a caller who gives up in between leaves the connection dirty.
     #[inline]
-    fn before(&mut self, boundary: Option<Boundary>) -> Outcome<()> {
+    fn before(&mut self, boundary: Option<Boundary>) -> DbResult<()> {
         if self.condition == Condition::Broken {
             return Err(DbError::closed());
         }
@@ -46,7 +46,7 @@ impl<W: Wire> Link<W> {
     }
 
     #[inline]
-    pub(crate) fn start_trip(&mut self, trip: Trip, boundary: Option<Boundary>) -> Outcome<()> {
+    pub(crate) fn start_trip(&mut self, trip: Trip, boundary: Option<Boundary>) -> DbResult<()> {
         self.before(boundary)?;
         self.usage.tally.count(trip);
         Ok(())
@@ -62,7 +62,7 @@ impl<W: Wire> Link<W> {
         }
     }
 
-    fn after<T>(&mut self, boundary: Option<Boundary>, outcome: Outcome<T>) -> Outcome<T> {
+    fn after<T>(&mut self, boundary: Option<Boundary>, outcome: DbResult<T>) -> DbResult<T> {
         if outcome.as_ref().is_err_and(DbError::ends_connection) {
             self.condition = Condition::Broken;
         } else if boundary == Some(Boundary::End) {
@@ -71,23 +71,24 @@ impl<W: Wire> Link<W> {
         outcome
     }
 
-    async fn control(&mut self, sql: &str, boundary: Boundary) -> Outcome<()> {
+    async fn control(&mut self, sql: &str, boundary: Boundary) -> DbResult<()> {
         self.start_trip(Trip::Statement, Some(boundary))?;
-        let outcome = self.wire.control(sql).await;
+        let outcome = self.driver.control(sql).await;
         self.after(Some(boundary), outcome)
     }
 }
 
-impl<W: Wire> Session for Link<W> {
-    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
+impl<W: Driver> Session for MeteredConnection<W> {
+    async fn execute(&mut self, statement: &Statement, values: &[Scalar]) -> DbResult<u64> {
         let boundary = Boundary::of(&statement.sql);
         self.before(boundary)?;
         let Usage { cache, tally } = &mut **self.usage;
-        let rows = cache.execute(&mut self.wire, statement, values, |trip| tally.count(trip)).await;
+        let rows =
+            cache.execute(&mut self.driver, statement, values, |trip| tally.count(trip)).await;
         self.after(boundary, rows)
     }
 
-    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> Outcome<()> {
+    async fn transaction(&mut self, body: &mut dyn TransactionBody) -> DbResult<()> {
         self.control("BEGIN", Boundary::Begin).await?;
         let outcome = body.run(self).await;
         let end = if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" };
@@ -100,19 +101,19 @@ impl<W: Wire> Session for Link<W> {
     }
 }
 
-impl<W: Wire + 'static> Connection for Link<W> {
-    async fn ping(&mut self) -> Outcome<()> {
+impl<W: Driver + 'static> Connection for MeteredConnection<W> {
+    async fn ping(&mut self) -> DbResult<()> {
         self.start_trip(Trip::Ping, None)?;
-        let outcome = self.wire.ping().await;
+        let outcome = self.driver.ping().await;
         self.after(None, outcome)
     }
 
     #[inline]
     fn condition(&self) -> Condition {
-        if self.wire.is_closed() { Condition::Broken } else { self.condition }
+        if self.driver.is_closed() { Condition::Broken } else { self.condition }
     }
 
-    async fn reset(&mut self) -> Outcome<()> {
+    async fn reset(&mut self) -> DbResult<()> {
         if self.condition == Condition::Clean {
             return Ok(());
         }

@@ -11,7 +11,7 @@ use tokio::sync::SetOnce;
 
 use crate::DbError;
 
-pub(crate) struct Timeline {
+pub(crate) struct FaultSchedule {
     /// In the order of their starts.
     faults: Vec<Fault>,
     max_connections: Option<u32>,
@@ -52,7 +52,7 @@ pub(crate) enum Fate {
     Silenced,
 }
 
-impl Timeline {
+impl FaultSchedule {
     pub(crate) fn new(scenario: &Scenario) -> Arc<Self> {
         let mut faults = scenario.faults.clone();
         faults.sort_by_key(|fault| fault.at);
@@ -136,7 +136,7 @@ impl Timeline {
         seats.given += 1;
         let key = (at, seats.given);
         seats.taken.insert(key);
-        Ok(Seat { timeline: self.clone(), key })
+        Ok(Seat { schedule: self.clone(), key })
     }
 
     fn is_reset(&self, opened: Instant, by: Instant) -> bool {
@@ -146,19 +146,19 @@ impl Timeline {
 
 /// One of the server's connections, given back on drop.
 pub(crate) struct Seat {
-    timeline: Arc<Timeline>,
+    schedule: Arc<FaultSchedule>,
     key: (Instant, u64),
 }
 
 impl Seat {
     /// The first fault that ends this connection, and when.
     pub(crate) fn fate(&self) -> Option<(Instant, Fate)> {
-        self.timeline.fate(self.key.0)
+        self.schedule.fate(self.key.0)
     }
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.timeline.seats.lock().taken.remove(&self.key);
+        self.schedule.seats.lock().taken.remove(&self.key);
     }
 }

@@ -12,7 +12,7 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 
 use super::encode::Bound;
 use crate::Statement;
-use crate::wire::{Outcome, Wire};
+use crate::driver::{DbResult, Driver};
 
 type Prepared = tokio_postgres::Statement;
 type Parameter<'a> = &'a (dyn ToSql + Sync);
@@ -42,23 +42,23 @@ pub fn rows_in(message: &SimpleQueryMessage) -> u64 {
     if let SimpleQueryMessage::CommandComplete(rows) = message { *rows } else { 0 }
 }
 
-pub(crate) struct TaskWire<C>(pub C);
+pub(crate) struct TaskDriver<C>(pub C);
 
-impl<C: Borrow<Client>> TaskWire<C> {
+impl<C: Borrow<Client>> TaskDriver<C> {
     /// Parses, binds and executes in one round trip, and leaves nothing prepared.
     pub(crate) async fn execute_unnamed(
         &mut self,
         statement: &Statement,
         values: &[Scalar],
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         Ok(self.0.borrow().execute_typed(&statement.sql, &typed(statement, &bind(values))).await?)
     }
 }
 
-impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
+impl<C: Borrow<Client> + Send> Driver for TaskDriver<C> {
     type Prepared = Prepared;
 
-    async fn prepare(&mut self, statement: &Statement) -> Outcome<Prepared> {
+    async fn prepare(&mut self, statement: &Statement) -> DbResult<Prepared> {
         Ok(self.0.borrow().prepare_typed(&statement.sql, &parameter_types(statement)).await?)
     }
 
@@ -67,11 +67,11 @@ impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
         prepared: &Prepared,
         _: &Statement,
         values: &[Scalar],
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         Ok(self.0.borrow().execute_raw(prepared, bind(values)).await?)
     }
 
-    async fn execute_plain(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, statement: &Statement, values: &[Scalar]) -> DbResult<u64> {
         if !values.is_empty() {
             return self.execute_unnamed(statement, values).await;
         }
@@ -79,7 +79,7 @@ impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
         Ok(messages.try_fold(0, |rows, message| ready(Ok(rows + rows_in(&message)))).await?)
     }
 
-    async fn control(&mut self, sql: &str) -> Outcome<()> {
+    async fn control(&mut self, sql: &str) -> DbResult<()> {
         Ok(self.0.borrow().batch_execute(sql).await?)
     }
 
@@ -89,34 +89,34 @@ impl<C: Borrow<Client> + Send> Wire for TaskWire<C> {
 }
 
 /// The lock is never contended: it is there to make the connection `Sync`.
-pub(crate) struct ThreadWire<C, G = ::postgres::Client> {
+pub(crate) struct ThreadDriver<C, G = ::postgres::Client> {
     client: Mutex<C>,
     is_closed: fn(&G) -> bool,
 }
 
-impl ThreadWire<::postgres::Client> {
+impl ThreadDriver<::postgres::Client> {
     pub(crate) fn new(client: ::postgres::Client) -> Self {
         Self { client: Mutex::new(client), is_closed: ::postgres::Client::is_closed }
     }
 }
 
-impl<'a, G> ThreadWire<&'a mut G, G> {
+impl<'a, G> ThreadDriver<&'a mut G, G> {
     /// Over a stack's client or transaction, whose health is that stack's concern.
     pub(crate) fn lent(client: &'a mut G) -> Self {
         Self { client: Mutex::new(client), is_closed: |_| false }
     }
 }
 
-impl<C: BorrowMut<G>, G> ThreadWire<C, G> {
+impl<C: BorrowMut<G>, G> ThreadDriver<C, G> {
     fn client(&mut self) -> &mut G {
         self.client.get_mut().borrow_mut()
     }
 }
 
-impl<C: BorrowMut<G> + Send, G: ::postgres::GenericClient> Wire for ThreadWire<C, G> {
+impl<C: BorrowMut<G> + Send, G: ::postgres::GenericClient> Driver for ThreadDriver<C, G> {
     type Prepared = Prepared;
 
-    async fn prepare(&mut self, statement: &Statement) -> Outcome<Prepared> {
+    async fn prepare(&mut self, statement: &Statement) -> DbResult<Prepared> {
         Ok(self.client().prepare_typed(&statement.sql, &parameter_types(statement))?)
     }
 
@@ -125,11 +125,11 @@ impl<C: BorrowMut<G> + Send, G: ::postgres::GenericClient> Wire for ThreadWire<C
         prepared: &Prepared,
         _: &Statement,
         values: &[Scalar],
-    ) -> Outcome<u64> {
+    ) -> DbResult<u64> {
         Ok(self.client().execute(prepared, &parameters(&bind(values)).collect::<Vec<_>>())?)
     }
 
-    async fn execute_plain(&mut self, statement: &Statement, values: &[Scalar]) -> Outcome<u64> {
+    async fn execute_plain(&mut self, statement: &Statement, values: &[Scalar]) -> DbResult<u64> {
         let (client, sql) = (self.client(), &statement.sql);
         if !values.is_empty() {
             return Ok(client.execute_typed(sql, &typed(statement, &bind(values)))?);
@@ -138,7 +138,7 @@ impl<C: BorrowMut<G> + Send, G: ::postgres::GenericClient> Wire for ThreadWire<C
         Ok(client.simple_query(sql)?.iter().map(rows_in).sum())
     }
 
-    async fn control(&mut self, sql: &str) -> Outcome<()> {
+    async fn control(&mut self, sql: &str) -> DbResult<()> {
         Ok(self.client().batch_execute(sql)?)
     }
 
