@@ -13,7 +13,8 @@ pub enum Eligibility {
     Full,
     /// By throughput it comes after the fair pools. By latency it is not ranked.
     Starved,
-    /// It failed requests or had a growing backlog, or its figure was cut off, so its latency is not ranked.
+    /// It failed requests or had a growing backlog, or its figure was cut off.
+    /// Its latency is not ranked.
     FellBehind,
     /// It is not ok, its requests did not do their work, or it lacks the figure.
     Unranked,
@@ -26,9 +27,7 @@ impl Row {
             Eligibility::Reference
         } else if !self.did_work() || self.figure(metric).is_none() {
             Eligibility::Unranked
-        } else if !metric.more_is_better()
-            && (self.backlog_growing || self.fails_often() || self.is_lower_bound(metric))
-        {
+        } else if !metric.more_is_better() && (self.fell_behind() || self.is_lower_bound(metric)) {
             Eligibility::FellBehind
         } else if self.starved {
             Eligibility::Starved
@@ -57,6 +56,10 @@ impl Row {
     /// Whether each round has a throughput with a logarithm, as `compare` and sweeps need.
     pub(crate) fn served_in_every_round(&self) -> bool {
         !self.rounds.is_empty() && self.rounds.iter().all(|round| round.per_second > Some(0.0))
+    }
+
+    pub(crate) fn fell_behind(&self) -> bool {
+        self.backlog_growing || self.fails_often()
     }
 
     pub fn fails_often(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A scenario's `[limits]`, against what was measured.
 
-use poolbench_spec::{Limits, Metric, Quantity, Span};
+use poolbench_spec::{Limits, Metric, Quantity, Scenario, Span};
 use serde::Serialize;
 
 use crate::{Row, RowId};
@@ -19,12 +19,16 @@ pub struct BrokenLimit {
     pub starved: bool,
     /// Whether `measured` is only a lower bound, which passes no limit.
     pub cut_off: bool,
+    /// Whether a time is within the limit only because requests failed or piled up.
+    pub fell_behind: bool,
+    /// For a time, if so many requests failed that tables show the successes' times instead.
+    pub failed_share: Option<f64>,
 }
 
 impl BrokenLimit {
-    pub(crate) fn all(limits: &Limits, row: &Row) -> Vec<Self> {
+    pub(crate) fn all(scenario: &Scenario, row: &Row) -> Vec<Self> {
         let Limits { pools, per_second, p50, p99, p999, acquire_p99, timeouts, errors, dropped } =
-            limits;
+            &scenario.limits;
         if !pools.is_empty() && !pools.contains(&row.id.pool) {
             return Vec::new();
         }
@@ -40,19 +44,29 @@ impl BrokenLimit {
             ("errors", Metric::Errors, count(errors)),
             ("dropped", Metric::Dropped, count(dropped)),
         ];
-        let broken =
-            |(limit, metric, allowed): (_, _, Option<f64>)| Self::of(row, limit, metric, allowed?);
+        let broken = |(limit, metric, allowed): (_, _, Option<f64>)| {
+            Self::of(scenario, row, limit, metric, allowed?)
+        };
         each.into_iter().filter_map(broken).collect()
     }
 
-    fn of(row: &Row, limit: &'static str, metric: Metric, allowed: f64) -> Option<Self> {
+    fn of(
+        scenario: &Scenario,
+        row: &Row,
+        limit: &'static str,
+        metric: Metric,
+        allowed: f64,
+    ) -> Option<Self> {
         let measured = row.estimate(metric).filter(|_| row.is_ok()).map(|figure| figure.value);
         let is_within = measured.is_some_and(|measured| {
             if metric.more_is_better() { measured >= allowed } else { measured <= allowed }
         });
-        let starved = is_within && row.starved && metric.quantity() == Quantity::Time;
+        let is_time = metric.quantity() == Quantity::Time;
+        let starved = is_within && is_time && row.starved;
+        // Under planned faults, failing quickly is what a limit on latency asks for.
+        let fell_behind = is_within && is_time && row.fell_behind() && scenario.faults.is_empty();
         let cut_off = row.is_lower_bound(metric);
-        (!is_within || starved || cut_off).then(|| Self {
+        (!is_within || starved || fell_behind || cut_off).then(|| Self {
             id: row.id.clone(),
             limit,
             metric,
@@ -60,6 +74,8 @@ impl BrokenLimit {
             measured,
             starved,
             cut_off,
+            fell_behind,
+            failed_share: row.failed_share().filter(|_| is_time && row.fails_often()),
         })
     }
 }

@@ -9,6 +9,8 @@ use crate::steadiness::cached_statements;
 
 /// It only says where the other settings came from.
 const BASELINE: &str = "settings";
+/// In means, which a drawn delay seldom exceeds.
+const SLOWEST_CONNECT: u32 = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SettingDifference {
@@ -65,7 +67,11 @@ impl SettingDifference {
 fn can_matter(setting: &str, values: &[SettingValue], scenario: &Scenario) -> bool {
     let mut values = values.iter().filter_map(|it| it.value.as_deref());
     match setting {
-        "connect_timeout" => !scenario.faults.is_empty(),
+        "connect_timeout" => {
+            let slow_connect = scenario.backend.connect_delay().mean() * SLOWEST_CONNECT;
+            !scenario.faults.is_empty()
+                || values.any(|value| value.parse().is_ok_and(|span: Span| span.0 <= slow_connect))
+        }
         "idle_timeout" | "max_lifetime" | "keepalive" => {
             values.any(|value| value.parse().is_ok_and(|span: Span| span.0 <= scenario.load_time()))
         }

@@ -71,7 +71,10 @@ impl Standing {
         let others: Vec<Placing> = ranked.iter().skip(1).filter_map(placing).collect();
         let competing: Vec<&Row> =
             rows.iter().filter(|row| row.eligibility(metric) < Eligibility::Unranked).collect();
-        let different_settings = SettingDifference::all(&point.scenario, &competing);
+        // A setting may be the reason that a pool is not ranked.
+        let ran: Vec<&Row> =
+            rows.iter().filter(|row| row.is_ok() && !row.role.is_reference()).collect();
+        let different_settings = SettingDifference::all(&point.scenario, &ran);
         let has_won = |leader: &&&Row| {
             competing.len() > 1 && !leader.starved && others.iter().all(Placing::is_beaten)
         };

@@ -50,11 +50,12 @@ fn latency_trend(series: &Series) -> Option<f64> {
     let steps = series.completed.len();
     let block = |index: usize| {
         let sum = |list: &[u64]| {
-            let part = &list[index * steps / BLOCKS..(index + 1) * steps / BLOCKS];
-            part.iter().copied().fold(0, u64::saturating_add)
+            let part = list.get(index * steps / BLOCKS..(index + 1) * steps / BLOCKS);
+            part.into_iter().flatten().copied().fold(0, u64::saturating_add)
         };
         let (completed, latency) = (sum(&series.completed), sum(&series.latency_sum_us));
-        (completed >= FEWEST_IN_BLOCK).then(|| (latency as f64 / completed as f64).ln())
+        (completed >= FEWEST_IN_BLOCK && latency > 0)
+            .then(|| (latency as f64 / completed as f64).ln())
     };
     let logs: Vec<f64> = (0..BLOCKS).map(block).collect::<Option<_>>()?;
     let (first, last) = (&logs[..FIRST_BLOCKS], &logs[BLOCKS - LAST_BLOCKS..]);

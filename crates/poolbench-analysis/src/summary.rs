@@ -79,7 +79,7 @@ impl Summary {
                 summary.ratios.extend(PairedRatio::all(rows, standing.metric));
             }
             summary.standings.push(standing);
-            let broken = rows.iter().flat_map(|row| BrokenLimit::all(&point.scenario.limits, row));
+            let broken = rows.iter().flat_map(|row| BrokenLimit::all(&point.scenario, row));
             summary.broken_limits.extend(broken);
         }
         Self { rows, ..summary }

@@ -106,7 +106,7 @@ impl JudgedCheck {
 
     /// Whether it says something of the pool, if only that the check does not apply to it.
     pub(crate) fn is_answer(&self) -> bool {
-        !matches!(self.gap, Some(CheckGap::Adapter | CheckGap::Trial))
+        !matches!(self.gap, Some(CheckGap::Adapter | CheckGap::Manager | CheckGap::Trial))
     }
 }
 

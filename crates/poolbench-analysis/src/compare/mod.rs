@@ -13,7 +13,7 @@ pub use differences::{RunDifference, Scope, ValueChange};
 pub use health::CheckRegression;
 pub use speed::{RoundsNeeded, Speed};
 
-use crate::{BrokenLimit, Row, RowId, Summary, Trouble};
+use crate::{BrokenLimit, Eligibility, Row, RowId, Summary, Trouble};
 
 /// What counts as a regression.
 #[derive(Clone, Debug)]
@@ -35,7 +35,10 @@ impl Gate {
     fn metric_for(&self, summary: &Summary, old: &Row) -> Metric {
         let ranking = summary.standing(old.point).map(|standing| standing.metric);
         let ranking = ranking.filter(|&metric| old.is_ranked_by(metric));
-        self.metric.or(ranking).unwrap_or(Metric::PerSecond)
+        let asked = self.metric.filter(|&metric| {
+            !matches!(old.eligibility(metric), Eligibility::Starved | Eligibility::FellBehind)
+        });
+        asked.or(ranking).unwrap_or(Metric::PerSecond)
     }
 }
 

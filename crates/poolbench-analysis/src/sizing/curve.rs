@@ -95,12 +95,15 @@ impl Curve {
         self.smallest_good(0, |share| Some(share.value))
     }
 
+    /// The smallest size whose whole interval is within 5% of the peak, if it has one.
+    pub fn clear_knee(&self) -> u32 {
+        self.smallest_good(self.knee(), |share| share.low.or(Some(share.value)))
+    }
+
     /// From the smallest size that may be within 5% of the peak to the smallest that clearly is.
     pub fn knee_range(&self) -> Option<[u32; 2]> {
-        let knee = self.knee();
         let may_be = self.smallest_good(0, |share| share.high);
-        (self.rates[0].each.len() > 1)
-            .then(|| [may_be, self.smallest_good(knee, |share| share.low)])
+        (self.rates[0].each.len() > 1).then(|| [may_be, self.clear_knee()])
     }
 
     /// Where the curve crosses the cut-off, between the sizes that were measured.

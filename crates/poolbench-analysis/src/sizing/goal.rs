@@ -14,6 +14,10 @@ pub struct AtRate {
     /// Whether it can carry more than the rate, and here nothing failed or piled up.
     pub keeps_up: bool,
     pub meets_goal: bool,
+    /// Whether the whole interval of its p99 meets the goal, if it has one.
+    pub clearly_meets_goal: bool,
+    #[serde(skip)]
+    pub may_meet_goal: bool,
     /// How far the rate could rise before this size is saturated: 0.5 is half as much again.
     pub headroom: Option<f64>,
 }
@@ -26,21 +30,18 @@ impl AtRate {
         let keeps_up = headroom > Some(0.0)
             && row.is_ranked_by(Metric::LatencyP99)
             && row.failed_share() == Some(0.0);
-        let mut at_rate = Self { size, p99_ns, keeps_up, meets_goal: false, headroom };
-        at_rate.meets_goal = at_rate.meets(goal, |p99| Some(p99.value));
-        at_rate
+        let meets = |end: fn(Estimate) -> Option<f64>| {
+            let p99 = p99_ns.map(|p99| end(p99).unwrap_or(p99.value));
+            keeps_up && p99.is_some_and(|p99| p99 <= goal.p99.as_nanos() as f64)
+        };
+        Self {
+            size,
+            p99_ns,
+            keeps_up,
+            meets_goal: meets(|p99| Some(p99.value)),
+            clearly_meets_goal: meets(|p99| p99.high),
+            may_meet_goal: meets(|p99| p99.low),
+            headroom,
+        }
     }
-
-    fn meets(&self, goal: Goal, figure: fn(Estimate) -> Option<f64>) -> bool {
-        let p99 = self.p99_ns.and_then(figure);
-        self.keeps_up && p99.is_some_and(|p99| p99 <= goal.p99.as_nanos() as f64)
-    }
-}
-
-/// From the smallest size that may meet the goal to the smallest, from `chosen` up, that clearly
-/// does; or to the largest, if none clearly does.
-pub(super) fn range(goal: Goal, sizes: &[AtRate], chosen: u32) -> Option<[u32; 2]> {
-    let may = sizes.iter().find(|at| at.meets(goal, |p99| p99.low))?;
-    let clearly = sizes.iter().find(|at| at.size >= chosen && at.meets(goal, |p99| p99.high));
-    Some([may.size, clearly.or(sizes.last())?.size])
 }

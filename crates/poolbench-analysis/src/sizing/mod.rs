@@ -25,6 +25,8 @@ use crate::{Estimate, Row, Trouble};
 
 /// A client this busy sets the pace itself.
 const CLIENT_SATURATED: f64 = 0.9;
+/// With fewer callers waiting than this, on average, the pool was not what held them back.
+const FEWEST_WAITING: f64 = 0.1;
 
 /// Requests a second on a simulated backend, with this many connections kept busy.
 pub type Model = fn(&BackendSettings, connections: u32, statements: u64, seed: u64) -> f64;
@@ -37,6 +39,8 @@ pub enum CurveShape {
     StillRising,
     /// The peak is the client's, not the database's.
     ClientBound,
+    /// The curve is flat because the clients were too few to fill the pool.
+    NoQueue,
     NotMeasured,
 }
 
@@ -48,7 +52,7 @@ pub struct Sizing {
     pub params: Params,
     pub backend: BackendKind,
     pub recommended: Option<u32>,
-    /// The sizes that the noise cannot tell apart from it.
+    /// From the smallest size that may be enough, to the recommended one.
     pub range: Option<[u32; 2]>,
     /// With a goal, how far its rate could rise; otherwise, what any other size could add.
     pub headroom: Option<f64>,
@@ -89,6 +93,13 @@ pub struct AtSize {
     pub p99_ns: Option<u64>,
     pub client_load: Option<f64>,
     pub activity: Option<ActivityShares>,
+}
+
+impl AtSize {
+    /// By Little's law.
+    fn had_no_queue(&self) -> bool {
+        self.waiting_ns.is_some_and(|wait| wait / 1e9 * self.per_second.value < FEWEST_WAITING)
+    }
 }
 
 impl Sizing {
@@ -176,6 +187,8 @@ impl Sizing {
             CurveShape::ClientBound
         } else if curve.is_rising() {
             CurveShape::StillRising
+        } else if self.at(curve.knee()).is_some_and(AtSize::had_no_queue) {
+            CurveShape::NoQueue
         } else {
             CurveShape::PeakFound
         };
@@ -190,13 +203,18 @@ impl Sizing {
             let rows = sweep_rows.usable(SweepPhase::AtRate).into_iter();
             self.at_rate =
                 rows.map(|(size, row)| AtRate::of(goal, size, row, capacity(size))).collect();
-            if let Some(chosen) = self.at_rate.iter().find(|at| at.meets_goal) {
+            if let Some(chosen) = self.at_rate.iter().find(|at| at.clearly_meets_goal) {
                 (self.recommended, self.headroom) = (Some(chosen.size), chosen.headroom);
-                self.range = goal::range(goal, &self.at_rate, chosen.size);
+                let smallest = self.at_rate.iter().find(|at| at.may_meet_goal);
+                let has_interval = chosen.p99_ns.is_some_and(|p99| p99.interval().is_some());
+                self.range = smallest.filter(|_| has_interval).map(|it| [it.size, chosen.size]);
             }
+            let enough = self.recommended.unwrap_or(curve.best());
+            self.rules.iter_mut().for_each(|rule| rule.judge_by_goal(&self.at_rate, enough));
         } else if self.finding == CurveShape::PeakFound {
-            (self.recommended, self.range) = (Some(curve.knee()), curve.knee_range());
-            self.headroom = curve.share(curve.knee()).map(|share| share.value.recip() - 1.0);
+            let size = curve.clear_knee();
+            (self.recommended, self.range) = (Some(size), curve.knee_range());
+            self.headroom = curve.share(size).map(|share| share.value.recip() - 1.0);
         }
         self.fleet =
             self.recommended.map(|each| FleetSize::of(sweep_rows.point, self.instances, each));

@@ -107,9 +107,12 @@ impl<'a> SweepRows<'a> {
         &self.result.points[row.point]
     }
 
-    /// For each request, by Little's law from the connections in use.
+    /// For each request. If a runner does not record it, it comes from the connections in use.
     pub(super) fn holding_ns(&self, row: &Row) -> Option<f64> {
         self.totals(row).quotient(|trial| {
+            if let Some(held) = trial.held_ns {
+                return Some((held as f64, trial.counts.completed as f64));
+            }
             let in_use = &trial.series.as_ref().filter(|series| !series.in_use.is_empty())?.in_use;
             let mean = in_use.iter().map(|&count| count as f64).sum::<f64>() / in_use.len() as f64;
             Some((mean * trial.window_ns as f64, trial.counts.completed as f64))

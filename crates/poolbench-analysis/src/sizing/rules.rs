@@ -6,7 +6,7 @@
 use poolbench_spec::{BackendKind, BackendSettings, Step};
 use serde::Serialize;
 
-use super::{CUT_OFF, Curve, SweepRows, WhyLeftOut};
+use super::{AtRate, CUT_OFF, Curve, SweepRows, WhyLeftOut};
 use crate::Estimate;
 
 /// With fewer sightings on a core, the blocking coefficient is mostly chance.
@@ -95,6 +95,17 @@ impl Rule {
             _ => RuleVerdict::Holds,
         };
         Self { share_of_peak: Some(value), share_interval: share.interval(), verdict, ..self }
+    }
+
+    /// A size that misses the goal is too small if it is under `enough`, and else too large.
+    pub(super) fn judge_by_goal(&mut self, sizes: &[AtRate], enough: u32) {
+        self.verdict = match sizes.iter().find(|at| Some(at.size) == self.size) {
+            None => RuleVerdict::Unknown,
+            Some(at) if at.clearly_meets_goal => RuleVerdict::Holds,
+            Some(at) if at.may_meet_goal => RuleVerdict::Borderline,
+            Some(at) if at.size <= enough => RuleVerdict::TooSmall,
+            Some(_) => RuleVerdict::TooLarge,
+        };
     }
 }
 

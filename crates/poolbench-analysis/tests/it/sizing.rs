@@ -5,13 +5,13 @@ use poolbench_analysis::{
     WhyLeftOut, fit,
 };
 use poolbench_spec::{
-    Answer, BackendSettings, Goal, RunKind, RunResult, ServerInfo, Span, Status, Sweep,
+    Answer, BackendSettings, Goal, Measurement, RunKind, RunResult, ServerInfo, Span, Status, Sweep,
 };
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::fixture::{bounds, ok, served, swept};
+use crate::fixture::{bounds, ok, served, swept, times};
 
 /// The exact curve of the default model, beside its database and 5 ms from it.
 const SIZES: [u32; 7] = [1, 2, 4, 9, 16, 24, 32];
@@ -60,6 +60,23 @@ fn noise_across_the_cut_off_is_borderline_and_widens_the_range() {
 }
 
 #[test]
+fn a_size_whose_interval_misses_the_cut_off_is_not_recommended() {
+    let found = sizing(&curve(&NEAR, |size, round| match size {
+        16 => [0.9, 1.05, 1.0, 0.92, 1.06][round],
+        _ => 1.0,
+    }));
+    assert!(found.at(16).unwrap().share_of_peak.value > 0.95);
+    assert_eq!((found.recommended, found.range), (Some(24), Some([16, 24])));
+}
+
+#[test]
+fn a_flat_curve_on_which_nobody_waited_is_no_peak() {
+    let unhindered = || Measurement { acquire: times([100; 10]), ..served(113, 200_000_000) };
+    let found = sizing(&swept(&SIZES, "", |_, _| ok(unhindered())));
+    assert_eq!((found.finding, found.recommended), (CurveShape::NoQueue, None));
+}
+
+#[test]
 fn a_rule_past_a_falling_peak_is_too_large_and_one_on_the_plateau_holds() {
     let falling = sizing(&curve(&[500, 900, 1000, 800, 600], |_, _| 1.0));
     assert_eq!((falling.recommended, falling.rules[0].verdict), (Some(4), RuleVerdict::TooLarge));
@@ -83,7 +100,7 @@ fn a_saturated_client_gets_no_recommendation() {
         ("load.threads = 1", 1.0, CurveShape::ClientBound),
     ] {
         let found = sizing(&swept(&[1, 2, 4], keys, |_, _| {
-            let mut measurement = served(1000, 1);
+            let mut measurement = served(1000, 10_000_000);
             measurement.cpu_ns = Some((cores_used * 1e9) as u64);
             ok(measurement)
         }));
@@ -96,7 +113,7 @@ fn a_saturated_client_gets_no_recommendation() {
 fn a_size_that_crashed_is_left_out_with_its_reason() {
     let found = sizing(&swept(&[1, 2, 4, 8], "", |size, _| match size {
         2 => Answer::failed(Status::Crashed, "it broke"),
-        _ => ok(served(1000, 1)),
+        _ => ok(served(1000, 10_000_000)),
     }));
     let crashed = Trouble::Status { status: Status::Crashed, reason: Some("it broke".into()) };
     assert_eq!((found.left_out[0].size, &found.left_out[0].why), (2, &WhyLeftOut::Failed(crashed)));
@@ -146,7 +163,7 @@ fn the_rules_get_a_peak_that_noise_inflates_half_as_much_as_the_highest_figure()
 
 #[test]
 fn a_rule_beyond_what_the_user_allowed_is_not_measured() {
-    let flat = || swept(&[1, 2, 4], "", |_, _| ok(served(1000, 1)));
+    let flat = || swept(&[1, 2, 4], "", |_, _| ok(served(1000, 10_000_000)));
     let why = |sweep| asked(flat(), sweep).rules.remove(0).not_measured;
     let above_sizes = why(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
     assert_eq!(above_sizes, Some(WhyLeftOut::AboveSizes { largest: 4 }));
@@ -161,7 +178,7 @@ fn a_rule_beyond_what_the_user_allowed_is_not_measured() {
 fn a_query_that_rightly_finds_nothing_does_not_void_a_sweep() {
     let keys = "request = [{ steps = [{ query = 'SELECT 1 WHERE false' }] }]";
     let made = swept(&[1, 2, 4, 8], keys, |size, _| {
-        let mut trial = served(u64::from(size.min(2)) * 1000, 1);
+        let mut trial = served(u64::from(size.min(2)) * 1000, 10_000_000);
         trial.by_request[0].rows = Some(0);
         ok(trial)
     });
@@ -185,6 +202,9 @@ fn a_goal_gets_the_smallest_size_that_keeps_up_within_its_p99() {
     };
     assert_eq!(goal(1000.0, 10).recommended, Some(9));
     assert!((goal(1000.0, 10).headroom.unwrap() - 0.89).abs() < 1e-9);
+    // Its 9 connections miss the peak, but the goal is what counts.
+    assert_eq!(goal(1000.0, 10).rules[0].verdict, RuleVerdict::Holds);
+    assert_eq!(goal(1000.0, 6).rules[0].verdict, RuleVerdict::TooSmall);
     // Sizes 1 and 2 were quick enough in a short window, but cannot carry the rate.
     assert_eq!(goal(1000.0, 100).recommended, Some(4));
     assert_eq!((goal(1000.0, 1).recommended, goal(2500.0, 100).recommended), (None, None));
@@ -195,7 +215,7 @@ fn a_fleet_is_held_against_the_servers_room_also_during_a_deploy() {
     for (room, fits) in [(64, [true; 3]), (40, [true, true, false]), (39, [true, false, false])] {
         let keys = "backend.kind = 'postgres'\nload.instances = 8";
         let mut made =
-            swept(&[2, 4, 8], keys, |size, _| ok(served(u64::from(size.min(4)) * 100, 1)));
+            swept(&[2, 4, 8], keys, |size, _| ok(served(u64::from(size.min(4)) * 100, 10_000_000)));
         let server = ServerInfo {
             max_connections: 100,
             available_connections: room,
@@ -240,7 +260,7 @@ fn a_fit_recovers_the_crowding_that_made_the_curve() {
     for crowding in [0.0, 0.005, 0.05] {
         let keys = format!("backend = {{ io = '0s', cpu = '100us', crowding = {crowding} }}");
         let made = swept(&[1, 2, 4, 8, 16, 32, 64, 128], &keys, |size, turn| {
-            ok(served(bounds(&turn.point.scenario.backend, size, 0, 0) as u64, 1))
+            ok(served(bounds(&turn.point.scenario.backend, size, 0, 0) as u64, 10_000_000))
         });
         let fitted = fit(&sizing(&made), bounds, 0).unwrap();
         assert!((fitted.crowding - crowding).abs() <= 0.001 + 0.15 * crowding, "{fitted:?}");

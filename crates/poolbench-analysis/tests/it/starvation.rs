@@ -4,7 +4,7 @@ use poolbench_analysis::{
     Change, ChangeReason, Comparison, Difference, DuelOutcome, Eligibility, Gate, GateOutcome,
     Summary, Trouble,
 };
-use poolbench_spec::{Measurement, Metric, RunResult, Series, Span, Style};
+use poolbench_spec::{Measurement, Metric, RunResult, Series, Service, Span, Style};
 
 use crate::fixture::{ok, result, shared_by_12, times};
 
@@ -78,6 +78,23 @@ fn waits_that_the_scenario_causes_are_not_held_against_the_pool() {
 }
 
 #[test]
+fn a_short_fault_does_not_hide_it() {
+    let fault = "fault = [{ kind = 'refuse', at = '100ms', lasts = '10ms' }]";
+    assert!(is_starved(fault, |_| starving(2800)));
+}
+
+#[test]
+fn many_clients_do_not_hide_it_and_a_queue_longer_than_the_window_does_not_feign_it() {
+    let among = |clients, served_clients: f64, wait_ns| {
+        let sum_of_squares = 2000.0f64.powi(2) / served_clients;
+        let service = Some(Service { clients, sum_of_squares, least: 0 });
+        is_starved("", |_| Measurement { service, ..shared_by_12(2000, 0, wait_ns) })
+    };
+    assert!(among(1000, 12.0, 2 * SECOND));
+    assert!(!among(60_000, 2000.0, 30 * SECOND));
+}
+
+#[test]
 fn a_thread_that_only_waits_for_a_core_is_not_starved_by_its_pool() {
     let with_threads = |wait_ns| {
         let mut result = result("pools = ['a']\nbackend.kind = 'null'", |_| {
@@ -127,6 +144,20 @@ fn it_breaks_latency_limits_and_no_others() {
 }
 
 #[test]
+fn failing_requests_passes_no_latency_limit_unless_faults_were_planned() {
+    let broken = |keys: &str| {
+        let failing = result(&format!("pools = ['a']\nlimits.p99 = '5ms'\n{keys}"), |_| {
+            let mut trial = fair(2800);
+            trial.counts.cancelled = 2800;
+            ok(trial)
+        });
+        Summary::of(&failing).broken_limits
+    };
+    assert_eq!(broken("")[0].failed_share, Some(0.5));
+    assert_eq!(broken("fault = [{ kind = 'refuse', at = '100ms', lasts = '500ms' }]"), []);
+}
+
+#[test]
 fn becoming_starved_fails_the_gate_and_staying_so_does_not() {
     let run = |trial: fn(u64) -> Measurement| result("pools = ['a']", |_| ok(trial(2800)));
     let compare = |old, new, metric| {
@@ -140,5 +171,7 @@ fn becoming_starved_fails_the_gate_and_staying_so_does_not() {
     }
     assert_eq!(compare(starving, starving, None).outcome, GateOutcome::Pass);
     let cured = compare(starving, fair, Some(Metric::LatencyP99));
-    assert_eq!(cured.rows[0].change, Change::NotJudged, "the old p99 was not a true one");
+    assert_eq!(cured.rows[0].change, Change::NoClearChange, "the old p99 was not a true one");
+    let collapsed = compare(starving, |_| starving(280), Some(Metric::LatencyP99));
+    assert_eq!(collapsed.rows[0].change, Change::Slower, "it is judged by its throughput");
 }

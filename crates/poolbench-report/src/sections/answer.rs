@@ -71,7 +71,12 @@ fn tally(group: &ScenarioView) -> String {
     };
     let wins = wins.iter().map(|(pool, count)| format!("`{pool}` at {count}"));
     let wins = listed(wins);
-    format!("Of the {points} of {name}, the clear winner was {wins}.{undecided}")
+    let mut won = group.points.iter().filter(|at| at.standing.winner.is_some());
+    let settings = match won.any(|at| at.standing.settings_that_matter().next().is_some()) {
+        true => ", but the pools' settings differed",
+        false => "",
+    };
+    format!("Of the {points} of {name}, the clear winner was {wins}{settings}.{undecided}")
 }
 
 /// What the headlines of the single points would have said besides.

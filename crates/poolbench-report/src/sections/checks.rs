@@ -48,7 +48,11 @@ fn headline(view: &ResultView, checks: &[JudgedCheck], pools: &[&str]) -> String
             checks.iter().filter(|cell| cell.pool == *pool && cell.outcome == outcome).count()
         };
         let (passed, failed) = (count(CheckOutcome::Pass), count(CheckOutcome::Fail));
-        format!("`{pool}` passed {passed} and failed {failed}")
+        let others = match count(CheckOutcome::Unsupported) {
+            0 => String::new(),
+            others => format!(" ({others} not judged)"),
+        };
+        format!("`{pool}` passed {passed} and failed {failed}{others}")
     };
     let scores = pools.iter().map(score).collect::<Vec<_>>().join("; ");
     let all = counted(by_check(checks).count() as u64, "check");

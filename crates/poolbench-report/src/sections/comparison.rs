@@ -122,7 +122,11 @@ fn advice(comparison: &Comparison) -> impl Iterator<Item = String> {
         "To allow for drift, name an unchanged pool with `--anchor`, or interleave the builds."
             .into()
     });
-    [slower, rounds, drift].into_iter().flatten()
+    let broken = has(Change::Broken).then(|| {
+        "For the figures and errors of a broken row, run `poolbench report` on the new result."
+            .into()
+    });
+    [slower, broken, rounds, drift].into_iter().flatten()
 }
 
 fn verdict(change: Change) -> &'static str {

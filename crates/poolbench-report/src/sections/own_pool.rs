@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use poolbench_analysis::{Difference, Duel, DuelOutcome, Eligibility};
-use poolbench_spec::RunKind;
+use poolbench_spec::{Role, RunKind};
 
 use super::{PointView, ResultView};
 use crate::words::{self, counted, listed, metric_name};
@@ -30,7 +30,10 @@ pub(super) fn section(view: &ResultView) -> Section {
     let mut blocks = Vec::new();
     if !ours.is_empty() {
         let stake = format!("{STAKE} It ran here as {}.", words::names(ours));
-        let sentences = [Some(stake), tuned, score(&duels)];
+        let has_variants = view.summary.rows.iter().any(|row| row.role == Role::Variant);
+        let variants = (has_variants && view.result.header.kind == RunKind::Run)
+            .then(|| "Its variants show what each feature costs, and are not scored.".into());
+        let sentences = [Some(stake), tuned, score(&duels), variants];
         blocks.push(Block::Text(sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")));
     }
     if !duels.is_empty() {
@@ -49,12 +52,20 @@ pub fn tuning<'a>(points: impl Iterator<Item = PointView<'a>>) -> Option<String>
 pub fn score(duels: &[&Duel]) -> Option<String> {
     let count = |verdict| duels.iter().filter(|duel| duel.verdict() == verdict).count();
     let (won, lost) = (count(Difference::Better), count(Difference::Worse));
+    let unequal =
+        |it: &&&Duel| it.verdict() == Difference::Better && !it.different_settings.is_empty();
+    let remarks = [
+        (duels.iter().filter(unequal).count(), "of the wins had different settings"),
+        (count(Difference::NoClearDifference), "showed no clear difference"),
+        (count(Difference::TooFewRounds), "had too few rounds to tell"),
+    ];
+    let remarks = remarks.iter().filter(|(count, _)| *count > 0);
+    let remarks: String = remarks.map(|(count, what)| format!("; {count} {what}")).collect();
     (!duels.is_empty()).then(|| {
         format!(
-            "In {} with the best of the other pools, by throughput or by p99 latency, it lost \
-             {lost} and won {won}, with no clear difference in {}.",
+            "It was set against the best other pool, by throughput and by p99 latency. Of {}, it \
+             lost {lost} and won {won}{remarks}.",
             counted(duels.len() as u64, "comparison"),
-            duels.len() - won - lost
         )
     })
 }

@@ -179,24 +179,32 @@ fn last_place(at: PointView) -> Option<String> {
     let settings = standing.settings_that_matter().filter_map(|difference| {
         let values = difference.between(&last.pool, standing.leader.as_ref()?)?;
         let [own, leaders] = values.map(|value| value.unwrap_or("unset"));
-        Some(format!("`{}` {own} against {leaders}", difference.setting))
+        Some(format!("`{}` was {own}, and the leader's {leaders}", difference.setting))
     });
-    let settings = match listed(settings) {
-        // The headline has already set the two against each other.
-        same if same.is_empty() && standing.others.len() == 1 => return None,
-        same if same.is_empty() => same,
-        settings => format!(", but with {settings}"),
-    };
+    let settings: String = settings.map(|setting| format!(" Its {setting}.")).collect();
+    // The headline has already set the two against each other.
+    if settings.is_empty() && standing.others.len() == 1 {
+        return None;
+    }
     let Ratio { metric, ratio, .. } = last.against_leader;
+    let worst = if metric.more_is_better() { "lowest" } else { "highest" };
     let (ratio, metric) = (words::ratio(ratio?), metric_name(metric));
-    Some(format!("`{}` came last, at {ratio} the leader's {metric}{settings}.", last.pool))
+    Some(format!("`{}` had the {worst} {metric}: {ratio} the leader's.{settings}", last.pool))
 }
 
 pub fn tails(at: PointView) -> Option<String> {
     let tails = at.standing.tails.as_ref()?;
     let [longest, shortest] = tails.ratio.figures.map(|p99| Unit::Nanos.format(p99));
     let (best, worst) = (&tails.against, &tails.id.pool);
-    Some(format!("The p99 latency ran from {shortest} for `{best}` to {longest} for `{worst}`."))
+    let is_left_out =
+        |row: &Row| row.is_ranked_by(Metric::PerSecond) && !row.is_ranked_by(Metric::LatencyP99);
+    let among = match at.rows.iter().any(is_left_out) {
+        true => "Among the pools that kept up and starved nobody, the",
+        false => "The",
+    };
+    Some(format!(
+        "{among} p99 latency ran from {shortest} for `{best}` to {longest} for `{worst}`."
+    ))
 }
 
 /// Such as `` `bag` was back to normal in 20 ms ``.

@@ -62,6 +62,7 @@ pub fn why_no_size(sizing: &Sizing) -> String {
         CurveShape::StillRising => {
             format!("throughput is still rising at {largest}, the largest size measured")
         }
+        CurveShape::NoQueue => "no caller had to wait, so the peak was not seen".into(),
         CurveShape::ClientBound => "the client was the bottleneck".into(),
         CurveShape::PeakFound | CurveShape::NotMeasured => "no size ran at the goal's rate".into(),
     })

@@ -142,7 +142,17 @@ pub(crate) fn in_brackets(cause: Option<&Failure>) -> String {
 }
 
 pub fn broken_limit(broken: &BrokenLimit) -> String {
-    let BrokenLimit { id, limit, metric, allowed, measured, starved, cut_off } = broken;
+    let BrokenLimit {
+        id,
+        limit,
+        metric,
+        allowed,
+        measured,
+        starved,
+        cut_off,
+        fell_behind,
+        failed_share,
+    } = broken;
     let unit = Unit::of(*metric);
     let why = match *measured {
         None => "it has no valid figure".into(),
@@ -152,7 +162,20 @@ pub fn broken_limit(broken: &BrokenLimit) -> String {
         Some(measured) if *starved => {
             format!("it starved clients, whose waits its {} leaves out", unit.format(measured))
         }
-        Some(measured) => format!("it had {}", unit.format_beside(measured, *allowed)),
+        Some(_) if *fell_behind => match failed_share {
+            Some(share) => format!("{} of its requests failed", Unit::Share.format(*share)),
+            None => "its backlog was growing".into(),
+        },
+        Some(measured) => {
+            let failures = failed_share.map(|share| {
+                format!(", counting the {} of its requests that failed", Unit::Share.format(share))
+            });
+            format!(
+                "it had {}{}",
+                unit.format_beside(measured, *allowed),
+                failures.unwrap_or_default()
+            )
+        }
     };
     let allowed = unit.format_beside(*allowed, measured.unwrap_or(*allowed));
     format!("{} broke the limit of {allowed} on {limit}: {why}.", row_name(id))

@@ -322,7 +322,8 @@ proptest! {
         let chosen = lines.iter().find(|line| line["Size"].starts_with('→'));
         prop_assert_eq!(report.why_no_answer().is_none(), chosen.is_some());
         if let Some(chosen) = chosen {
-            prop_assert_eq!(Some(chosen), lines.iter().find(|line| number(&line["Share of peak"]) >= 95.0));
+            let is_clear = |share: &str| numbers(share).iter().all(|&end| end >= 95.0);
+            prop_assert_eq!(Some(chosen), lines.iter().find(|line| is_clear(&line["Share of peak"])));
             prop_assert_eq!(numbers(&headline), [number(&chosen["Size"]), 5.0, peak]);
         }
         let rule = table_with(&document, "Rule of thumb").remove(0);

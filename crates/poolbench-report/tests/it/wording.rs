@@ -117,7 +117,7 @@ fn settings_that_differ_stand_beside_the_figures_and_in_the_verdict() {
     assert_eq!(shown, [("10", "leader*"), ("4", "0.42× (0.42–0.42)*")]);
     assert_says(&result, "max_size 10 for bb8; 4 for deadpool");
     assert_says(&result, "The pools differed in `max_size`, so this compares settings too.");
-    assert_says(&result, "the leader's throughput, but with `max_size` 4 against 10.");
+    assert_says(&result, "Its `max_size` was 4, and the leader's 10.");
 }
 
 #[test]
@@ -164,7 +164,8 @@ fn a_gap_is_laid_at_the_door_of_the_pool_the_adapter_or_the_runner() {
 
 #[test]
 fn a_sweep_names_its_pool_and_database_and_why_a_rule_was_not_measured() {
-    let mut result = swept(&[1, 2, 4], "", |size, _| ok(served(u64::from(size.min(2)) * 500, 1)));
+    let mut result =
+        swept(&[1, 2, 4], "", |size, _| ok(served(u64::from(size.min(2)) * 500, 10_000_000)));
     result.header.kind = RunKind::Sweep(Sweep { sizes: vec![1, 2, 4], ..Sweep::default() });
     assert_says(&result, "Use 2 connections for bag on a simulated database:");
     assert_says(&result, "Size 9 (cores×2+disks) is left out: the largest of `--sizes` is 4.");

@@ -21,6 +21,12 @@ pub fn topic(parts: &Parts) -> Topic {
         );
         children.push(scenario("Look-ups on PostgreSQL", view, &group));
     }
+    for (view, group) in groups(parts, "postgres-cached") {
+        findings.extend(group.points.iter().map(|&at| {
+            format!("As shipped, but with each stack's statement cache: {}", verdict::headline(at))
+        }));
+        children.push(scenario("As shipped, with a statement cache", view, &group));
+    }
     for (view, group) in groups(parts, "churn") {
         let mut section = scenario("Statement churn on PostgreSQL", view, &group);
         let blocks = costs::section(&group).blocks;

@@ -97,7 +97,7 @@ fn a_cell_has_its_evidence_its_cause_and_a_command_that_shows_it_again() {
 
 #[test]
 fn poolbench_s_manager_earns_a_pool_no_pass() {
-    let ran = Sandbox::new().run("check open-transaction --pools sqlx").exits(0);
+    let ran = Sandbox::new().run("check open-transaction --pools sqlx").exits(3);
     let shown = ran.shown();
     assert!(shown.contains("on a simulated database, sqlx passed 0 and failed 0"), "{shown}");
     assert!(shown.contains("untested for sqlx") && !shown.contains("bagpool"), "{shown}");

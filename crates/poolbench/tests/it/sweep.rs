@@ -127,6 +127,10 @@ fn what_cannot_be_swept_is_refused_before_anything_runs() {
         ("--set pool.max_size=1,2", "give --sizes"),
         ("--pools none", "no size"),
         ("--set 'request.0.steps=[{ acquire = [] }]'", "deadlock"),
+        (
+            "--set 'request.0.steps=[{ hold = \"1ms\" }, { all = [[{ hold = \"1ms\" }]] }]'",
+            "deadlock",
+        ),
         ("--instances 9 --set backend.max_connections=8", "room for 8"),
         ("postgres-tpcb", "--url"),
         ("postgres-select --map", "on sim"),

@@ -2,16 +2,14 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, number, row};
-
-const ONE_ROUND: &str = "--set measure.rounds=1";
+use crate::support::{Sandbox, list, number, row};
 
 fn p99_ms(row: &Value) -> f64 {
     number(&row["latency_ns"]["p99"]) / 1e6
 }
 
 fn has_warning(result: &Value, kind: &str) -> bool {
-    crate::support::list(&result["warnings"]).iter().any(|warning| warning["kind"] == kind)
+    list(&result["warnings"]).iter().any(|warning| warning["kind"] == kind)
 }
 
 /// Each of 16 connections must meet 10 statements, and each first use takes 30 ms.
@@ -20,11 +18,11 @@ fn the_warm_up_lasts_until_statements_are_prepared() {
     let scenario = "pools = ['deadpool']\npool.max_size = 16\nload.rate = 400\n\
          backend = { cores = 16, cpu = '1ms', io = '0s', parse = '30ms' }\n\
          request = [{ steps = [{ query = 'SELECT 1', variants = 10 }] }]";
-    let warm = Sandbox::new().measure(scenario, ONE_ROUND);
+    let warm = Sandbox::new().measure(scenario, "");
     let prepares = number(&row(&warm, "deadpool")["prepares_per_request"]);
     assert!(prepares < 0.006 && !has_warning(&warm, "still-changing"), "{warm}");
 
-    let cold = Sandbox::new().measure(scenario, &format!("{ONE_ROUND} --set measure.warmup=100ms"));
+    let cold = Sandbox::new().measure(scenario, "--set measure.warmup=100ms");
     assert!(p99_ms(row(&cold, "deadpool")) > 30.0 && has_warning(&cold, "still-changing"));
     assert_eq!(row(&cold, "deadpool")["timing"]["warmup"], "100ms");
 }
@@ -36,8 +34,7 @@ fn clients_in_lockstep_get_their_true_rate_in_any_window() {
          request = [{ steps = [{ query = 'SELECT 1' }] }]";
     // Whole requests would give 16 a second in the first window, and none in the second.
     for window in ["1s", "200ms"] {
-        let options =
-            format!("{ONE_ROUND} --set measure.warmup=200ms --set measure.duration={window}");
+        let options = format!("--set measure.warmup=200ms --set measure.duration={window}");
         let result = Sandbox::new().measure(scenario, &options);
         let rate = number(&row(&result, "deadpool")["per_second"]["value"]);
         assert!((rate / (8.0 / 0.6) - 1.0).abs() < 0.1, "{rate} in {window}");

@@ -37,9 +37,10 @@ fn peak(sizing: &Sizing) -> String {
 }
 
 fn recommendation(sizing: &Sizing, size: u32, goal: Option<Goal>, subject: &str) -> String {
+    let clearly = if sizing.range.is_some() { "clearly " } else { "" };
     let why = match goal {
-        Some(goal) => format!("carries {}", aim(goal)),
-        None => format!("comes within 5% of the peak of {}", peak(sizing)),
+        Some(goal) => format!("{clearly}carries {}", aim(goal)),
+        None => format!("{clearly}comes within 5% of the peak of {}", peak(sizing)),
     };
     let fleet = sizing.fleet.filter(|fleet| fleet.instances > 1).map(|fleet| {
         format!(" in each of the {} instances, {} in all,", fleet.instances, fleet.total)
@@ -65,7 +66,14 @@ fn missed(sizing: &Sizing, goal: Goal, subject: &str) -> String {
             )
         }
     };
-    format!("No size is recommended for {subject}: none carries {}. {closest}.", aim(goal))
+    let (clearly, next) = match sizing.at_rate.iter().any(|at| at.may_meet_goal) {
+        true => ("clearly ", " More `measure.rounds` would tell."),
+        false => ("", ""),
+    };
+    format!(
+        "No size is recommended for {subject}: none {clearly}carries {}. {closest}.{next}",
+        aim(goal)
+    )
 }
 
 fn no_peak(sizing: &Sizing) -> Option<String> {
@@ -82,6 +90,7 @@ fn no_peak(sizing: &Sizing) -> Option<String> {
             let next = next.unwrap_or("try larger `--sizes`");
             Some(format!("The peak may lie beyond size {largest}. To find it, {next}."))
         }
+        CurveShape::NoQueue => Some("To fill the pool, raise `load.clients`.".into()),
         CurveShape::ClientBound => Some(
             "The client's CPU was at least 90% busy, so the peak is its own and not the \
              database's. Give it more cores or `load.threads`, or more machines with \
@@ -92,17 +101,11 @@ fn no_peak(sizing: &Sizing) -> Option<String> {
 }
 
 fn range(sizing: &Sizing) -> Option<String> {
-    let ([low, high], chosen) = sizing.range.zip(sizing.recommended)?;
-    let smaller = (low < chosen).then(|| {
-        format!("A size as small as {low} may be enough, but this run could not confirm it.")
-    });
-    let larger = (high > chosen).then(|| {
-        format!(
-            "The noise leaves a chance that {chosen} falls short, and {high} is the safer size."
-        )
-    });
-    let sentences: Vec<String> = smaller.into_iter().chain(larger).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" ") + " More `measure.rounds` would tell.")
+    let [low, _] = sizing.range.filter(|[low, chosen]| low < chosen)?;
+    Some(format!(
+        "A size as small as {low} may be enough, but this run could not confirm it. More \
+         `measure.rounds` would tell."
+    ))
 }
 
 fn headroom(sizing: &Sizing, goal: Option<Goal>) -> Option<String> {

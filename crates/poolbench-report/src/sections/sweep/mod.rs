@@ -5,7 +5,7 @@ mod charts;
 mod tables;
 
 use poolbench_analysis::Sizing;
-use poolbench_spec::{Goal, Sweep};
+use poolbench_spec::Sweep;
 
 use super::{Outline, Part, ResultView};
 use crate::{Block, InTerminal, Section, words};
@@ -23,10 +23,14 @@ pub(super) fn outline(view: &ResultView, sweep: &Sweep) -> Outline {
     for sizing in sizings {
         let ink = view.palette.ink(&sizing.pool);
         answers.extend(answer::blocks(sizing, sweep.goal, &view.result.points[sizing.point]));
+        if let Some(goal) = sweep.goal {
+            answers.extend(tables::at_rate(sizing, goal));
+            answers.extend(charts::at_rate(sizing, goal));
+        }
         answers.extend(charts::throughput(sizing, ink));
-        answers.extend(tables::rules(sizing));
+        answers.extend(tables::rules(sizing, sweep.goal));
 
-        let sizes = Section::new(titled("Each size", sizing), each_size(sizing, sweep.goal));
+        let sizes = Section::new(titled("Each size", sizing), each_size(sizing));
         let fit =
             sizing.fit.iter().flat_map(|fit| [answer::fit(fit), charts::fit(sizing, fit, ink)]);
         fits.push(
@@ -56,10 +60,9 @@ fn label(sizing: &Sizing) -> String {
     }
 }
 
-fn each_size(sizing: &Sizing, goal: Option<Goal>) -> Vec<Block> {
-    let at_rate = goal.map(|goal| [tables::at_rate(sizing, goal), charts::at_rate(sizing, goal)]);
+fn each_size(sizing: &Sizing) -> Vec<Block> {
     let activity = tables::activity(sizing);
     let caveat = activity.as_ref().map(|_| Block::Note(IDLE_MISLEADS.into()));
     let saturated = [tables::curve(sizing), charts::latency(sizing), activity, caveat];
-    saturated.into_iter().chain(at_rate.into_iter().flatten()).flatten().collect()
+    saturated.into_iter().flatten().collect()
 }

@@ -35,7 +35,7 @@ fn block(table: Table) -> Option<Block> {
     (!table.rows.is_empty()).then(|| Block::Table(table.without_blank_columns()))
 }
 
-pub(super) fn rules(sizing: &Sizing) -> Option<Block> {
+pub(super) fn rules(sizing: &Sizing, goal: Option<Goal>) -> Option<Block> {
     let line = |rule: &Rule| {
         let (verdict, tone) = match rule.verdict {
             RuleVerdict::Holds => ("holds", Tone::Good),
@@ -56,8 +56,9 @@ pub(super) fn rules(sizing: &Sizing) -> Option<Block> {
         ]
     };
     let rules = sizing.rules.iter().filter(|_| !sizing.curve.is_empty());
-    let columns = ["Rule of thumb", "From", size_column(sizing), "Share of peak", "Verdict"];
-    block(Table::new(columns, rules.map(line)))
+    let verdict = if goal.is_some() { "For the goal" } else { "Verdict" };
+    let columns = ["Rule of thumb", "From", size_column(sizing), "Share of peak", verdict];
+    block(Table::new(columns, rules.map(line)).with_optional(["From"]))
 }
 
 pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
@@ -119,10 +120,11 @@ pub(super) fn activity(sizing: &Sizing) -> Option<Block> {
 
 pub(super) fn at_rate(sizing: &Sizing, goal: Goal) -> Option<Block> {
     let line = |at: &AtRate| {
-        let (verdict, tone) = match (at.keeps_up, at.meets_goal) {
-            (_, true) => ("meets it", Tone::Good),
-            (true, false) => ("too slow", Tone::Bad),
-            (false, false) => ("does not keep up", Tone::Bad),
+        let (verdict, tone) = match at {
+            AtRate { clearly_meets_goal: true, .. } => ("meets it", Tone::Good),
+            AtRate { may_meet_goal: true, .. } => ("may meet it", Tone::Doubtful),
+            AtRate { keeps_up: true, .. } => ("too slow", Tone::Bad),
+            AtRate { keeps_up: false, .. } => ("does not keep up", Tone::Bad),
         };
         let p99 = at.p99_ns;
         vec![

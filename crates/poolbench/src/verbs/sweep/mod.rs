@@ -199,7 +199,7 @@ fn make_sizeable(
     if base.entrants.is_empty() {
         return Err(CommandError::usage("`none` and `control` have no size to sweep; name a pool"));
     }
-    if base.scenario.steps().any(|step| matches!(step, Step::Acquire(_) | Step::Barrier)) {
+    if base.scenario.requests.iter().any(|request| waits_while_holding(&request.steps, false)) {
         return Err(CommandError::usage(format!(
             "{name} waits for a connection or a barrier while it holds a connection, so a saturated \
              pool of any size would deadlock. T requests at once that each hold C connections need \
@@ -218,6 +218,27 @@ fn make_sizeable(
         ));
     }
     Ok(())
+}
+
+/// A request holds its connection from the first step that needs it to its end.
+fn waits_while_holding(steps: &[Step], mut is_holding: bool) -> bool {
+    steps.iter().any(|step| {
+        is_holding |= step.needs_connection();
+        match step {
+            Step::Acquire(_) | Step::Barrier => true,
+            Step::Transaction(steps) => waits_while_holding(steps, true),
+            Step::FanOut(fan_out) => fan_out.branches.iter().any(|branch| {
+                let borrows = branch.is_empty() || branch.iter().any(Step::needs_connection);
+                is_holding && borrows || waits_while_holding(branch, is_holding)
+            }),
+            Step::Query(_)
+            | Step::Hold(_)
+            | Step::Wait(_)
+            | Step::Cpu(_)
+            | Step::Yield
+            | Step::Discard => false,
+        }
+    })
 }
 
 fn map(invocation: &mut Invocation, bases: &[Point]) -> Result<(), CommandError> {

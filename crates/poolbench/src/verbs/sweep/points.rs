@@ -47,7 +47,7 @@ pub(super) fn single_client(base: &Point) -> Point {
     let mut point = sized(base, 1);
     let scenario = &mut point.scenario;
     (scenario.load.clients, scenario.load.instances, scenario.measure.rounds) = (Some(1), 1, 1);
-    // Fine steps, since the time in use is sampled at the end of each.
+    // Fine steps, for a runner that only samples the connections in use at the end of each.
     scenario.measure.step = Some(Span(scenario.duration() / 1000).max(Span::millis(1)));
     point.phase = Some(SweepPhase::SingleClient);
     point

@@ -150,6 +150,7 @@ impl<'a> Search<'a> {
             sizes.extend(&self.given);
             return (sizes.clone(), sizes);
         }
+        let named = sizes.clone();
         let outline: Sizes = scouted.iter().flat_map(|curve| self.ladder.outline(curve)).collect();
         let largest = outline.last().copied().unwrap_or(1);
         sizes.extend(outline);
@@ -157,7 +158,8 @@ impl<'a> Search<'a> {
             scouted.iter().for_each(|curve| self.ladder.refine(&mut sizes, curve));
             return (sizes, Sizes::new());
         };
-        let at_rate = self.ladder.for_goal(goal.rate * baseline.holding_ns / 1e9, largest);
+        let at_rate =
+            &named | &self.ladder.for_goal(goal.rate * baseline.holding_ns / 1e9, largest);
         (&sizes | &at_rate, at_rate)
     }
 
