@@ -9,7 +9,7 @@ mod map;
 mod rows;
 mod rules;
 
-use poolbench_spec::{BackendKind, BackendSettings, Params, RunResult, Sweep, SweepPhase};
+use poolbench_spec::{BackendKind, BackendSettings, Metric, Params, RunResult, Sweep, SweepPhase};
 use serde::Serialize;
 
 pub use curve::{CUT_OFF, Curve};
@@ -91,6 +91,7 @@ pub struct AtSize {
     /// The mean time for which a request holds connections.
     pub holding_ns: Option<f64>,
     pub p99_ns: Option<u64>,
+    pub p99_is_lower_bound: bool,
     pub client_load: Option<f64>,
     pub activity: Option<ActivityShares>,
 }
@@ -174,6 +175,7 @@ impl Sizing {
                 waiting_ns: row.acquire_ns.map(|waits| waits.mean),
                 holding_ns: sweep_rows.holding_ns(row),
                 p99_ns: row.latency_ns.map(|times| times.p99),
+                p99_is_lower_bound: row.is_lower_bound(Metric::LatencyP99),
                 client_load: sweep_rows.client_load(row),
                 activity: sweep_rows.activity(row),
             })

@@ -49,9 +49,9 @@ macro_rules! cycles_per_second {
     }};
 }
 
-type Failure = Box<dyn Error + Send + Sync>;
+type AnyError = Box<dyn Error + Send + Sync>;
 
-async fn bare_loop(name: &str) -> Result<f64, Failure> {
+async fn bare_loop(name: &str) -> Result<f64, AnyError> {
     let deadpool =
         deadpool::managed::Pool::<Bare>::builder(Bare::new()).max_size(SIZE as usize).build()?;
     let asyncband = bounded::Pool::new(PoolConfig::new(SIZE as usize), Bare::new());
@@ -83,7 +83,7 @@ async fn bare_loop(name: &str) -> Result<f64, Failure> {
     })
 }
 
-fn in_harness(program: &str, name: &str) -> Result<f64, Failure> {
+fn in_harness(program: &str, name: &str) -> Result<f64, AnyError> {
     let out = tempfile::tempdir()?;
     let mut command = Command::new(program);
     command.args(["run", "cycle", "--json", "--pools", name, "--out"]).arg(out.path());
@@ -106,7 +106,7 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-fn main() -> Result<(), Failure> {
+fn main() -> Result<(), AnyError> {
     let program = std::env::args().nth(1).ok_or("give the path of poolbench")?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_time().build()?;
     println!("{:22}{:>12}{:>12}{:>8}", "Millions a second", "Bare loop", "Harness", "Ratio");

@@ -9,7 +9,7 @@ use crate::words::{self, Unit, grouped, listed, names};
 use crate::{Block, Cell, Table, Tone};
 
 const OTHER_SETTINGS: &str = "*";
-const LOWER_BOUND: &str = "≥";
+pub(super) const LOWER_BOUND: &str = "≥";
 const WITH_FAILURES: &str = "†";
 
 pub(super) fn blocks(group: &ScenarioView) -> Vec<Block> {

@@ -3,6 +3,7 @@
 use poolbench_analysis::{AtRate, AtSize, CUT_OFF, Rule, RuleVerdict, Sizing};
 use poolbench_spec::Goal;
 
+use crate::sections::results::LOWER_BOUND;
 use crate::words::sizing::{basis, rule_name};
 use crate::words::{Unit, counted};
 use crate::{Block, Cell, Table, Tone};
@@ -63,6 +64,7 @@ pub(super) fn rules(sizing: &Sizing, goal: Option<Goal>) -> Option<Block> {
 
 pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
     let line = |at: &AtSize| {
+        let bound = if at.p99_is_lower_bound { LOWER_BOUND } else { "" };
         vec![
             size(sizing, at.size),
             figure(Unit::PerSecond, Some(at.per_second.value)),
@@ -74,7 +76,10 @@ pub(super) fn curve(sizing: &Sizing) -> Option<Block> {
             ),
             figure(Unit::Nanos, at.waiting_ns),
             figure(Unit::Nanos, at.holding_ns),
-            figure(Unit::Nanos, at.p99_ns.map(|p99| p99 as f64)),
+            Cell::figure(format!(
+                "{bound}{}",
+                Unit::Nanos.or_dash(at.p99_ns.map(|p99| p99 as f64))
+            )),
             figure(Unit::Share, at.client_load.map(whole_percent)),
         ]
     };
