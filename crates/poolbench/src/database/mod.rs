@@ -158,7 +158,7 @@ impl Databases {
         let ServerInfo { version, address, database, .. } = &server.info;
         let mut sentences = vec![format!(
             "Loading {version} at {address}, database {database}: at most {ceiling} connections, \
-             for about {}, or longer if statements are slow.",
+             for about {}, or longer if statements are slow or take long to warm up.",
             HumanDuration(time.max(Duration::from_secs(1)))
         )];
         if writes.is_empty() {
