@@ -1,6 +1,8 @@
 //! Times that are only lower bounds, because the trial ended before their requests did.
 
-use poolbench_spec::{CutOff, Latencies, Scenario, Timing, Trial};
+use poolbench_spec::{CutOff, Latencies, Scenario, Trial};
+
+use crate::timing::timing_of;
 
 /// Fewer cut-off requests than this share of those above a percentile move it by under a bucket
 /// or two, however long they take.
@@ -12,7 +14,7 @@ const BUCKET: f64 = 1.01;
 pub(crate) fn of_trial(scenario: &Scenario, trial: &Trial) -> CutOff {
     let Some(measured) = &trial.answer.measurement else { return CutOff::default() };
     measured.cut_off.unwrap_or_else(|| {
-        let cooldown = trial.timing.unwrap_or(Timing::of(scenario)).cooldown.as_nanos();
+        let cooldown = timing_of(scenario, trial).cooldown.as_nanos();
         let is_long = measured.latency.max_ns() >= Some(cooldown) && scenario.faults.is_empty();
         let long = if is_long {
             measured.latency.histogram().count_between(cooldown, u64::MAX)

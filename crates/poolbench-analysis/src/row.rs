@@ -16,6 +16,7 @@ use crate::figure::{ByRound, Figure};
 use crate::starvation::starves_clients;
 use crate::steadiness::is_still_changing;
 use crate::times::Statistic;
+use crate::timing::timing_of;
 use crate::totals::{Totals, seconds};
 use crate::{Estimate, Percentiles, Recovery, Times, Trouble};
 
@@ -176,7 +177,7 @@ impl Row {
         Some(Self {
             latency_is_lower_bound: cut_off.requests > 0,
             still_changing: 2 * changing.count() > totals.0.len(),
-            timing: trials.last()?.timing.unwrap_or(Timing::of(&point.scenario)),
+            timing: timing_of(&point.scenario, trials.last()?),
             cut_off,
             id: RowId {
                 scenario: point.name.clone(),

@@ -65,19 +65,18 @@ impl SettingDifference {
 }
 
 fn can_matter(setting: &str, values: &[SettingValue], scenario: &Scenario) -> bool {
-    let mut values = values.iter().filter_map(|it| it.value.as_deref());
+    let values = || values.iter().filter_map(|it| it.value.as_deref());
+    let fires_within =
+        |time| values().any(|value| value.parse().is_ok_and(|span: Span| span.0 <= time));
     match setting {
         "connect_timeout" => {
-            let slow_connect = scenario.backend.connect_delay().mean() * SLOWEST_CONNECT;
             !scenario.faults.is_empty()
-                || values.any(|value| value.parse().is_ok_and(|span: Span| span.0 <= slow_connect))
+                || fires_within(scenario.backend.connect_delay().mean() * SLOWEST_CONNECT)
         }
-        "idle_timeout" | "max_lifetime" | "keepalive" => {
-            values.any(|value| value.parse().is_ok_and(|span: Span| span.0 <= scenario.load_time()))
-        }
+        "idle_timeout" | "max_lifetime" | "keepalive" => fires_within(scenario.load_time()),
         "statement_cache" => {
             let statements = cached_statements(scenario);
-            values.any(|value| value.parse().is_ok_and(|room: u64| room < statements))
+            values().any(|value| value.parse().is_ok_and(|room: u64| room < statements))
         }
         _ => true,
     }

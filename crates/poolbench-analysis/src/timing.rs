@@ -21,10 +21,15 @@ const USES_IN_WARMUP: f64 = 3.0;
 /// A trial is repeated only for more than this factor, or noise would repeat it again and again.
 const WORTH_REPEATING: f64 = 1.5;
 
+/// A trial records its timing only if that was lengthened.
+pub(crate) fn timing_of(scenario: &Scenario, trial: &Trial) -> Timing {
+    trial.timing.unwrap_or(Timing::of(scenario))
+}
+
 /// It is the trial's own, unless a part that the user left open was too short.
 pub fn needed_timing(point: &Point, trial: &Trial) -> Timing {
     let (scenario, adjustable) = (&point.scenario, point.adjustable);
-    let mut timing = trial.timing.unwrap_or(Timing::of(scenario));
+    let mut timing = timing_of(scenario, trial);
     let (Some(measured), Some(entrant)) = (&trial.answer.measurement, point.entrant(&trial.pool))
     else {
         return timing;

@@ -105,8 +105,8 @@ impl JudgedCheck {
     }
 
     /// Whether it says something of the pool, if only that the check does not apply to it.
-    pub(crate) fn is_answer(&self) -> bool {
-        !matches!(self.gap, Some(CheckGap::Adapter | CheckGap::Manager | CheckGap::Trial))
+    pub fn is_answer(&self) -> bool {
+        matches!(self.gap, None | Some(CheckGap::Pool))
     }
 }
 

@@ -68,22 +68,18 @@ fn table(checks: &[JudgedCheck], pools: &[&str]) -> Table {
     Table::new(["Check"].iter().chain(pools).copied(), by_check(checks).map(line))
 }
 
-fn is_untested(cell: &JudgedCheck) -> bool {
-    cell.gap.is_some_and(|gap| gap != CheckGap::Pool)
-}
-
 fn outcome(cell: &JudgedCheck) -> Cell {
     match cell.outcome {
         CheckOutcome::Pass => Cell::text("pass").toned(Tone::Good),
         CheckOutcome::Fail => Cell::text("fail").toned(Tone::Bad),
-        CheckOutcome::Unsupported if is_untested(cell) => Cell::text("untested").toned(Tone::Muted),
+        CheckOutcome::Unsupported if !cell.is_answer() => Cell::text("untested").toned(Tone::Muted),
         CheckOutcome::Unsupported => Cell::text("–").toned(Tone::Muted),
     }
 }
 
 fn untested(checks: &[JudgedCheck]) -> Option<Block> {
     let of_check = |cells: &[JudgedCheck]| -> Vec<String> {
-        let untested = cells.iter().filter(|cell| is_untested(cell));
+        let untested = cells.iter().filter(|cell| !cell.is_answer());
         let reasons = grouped(untested.map(|cell| (evidence(cell), &cell.pool))).into_iter();
         let check = cells[0].name;
         reasons
