@@ -94,6 +94,9 @@ pub struct ClaimComparison {
     pub verdict: ClaimVerdict,
     #[serde(skip)]
     doubt: Option<Doubt>,
+    /// The point and the pool of each side, if the estimate is a ratio with an interval.
+    #[serde(skip)]
+    pub(crate) paired_rows: Option<[(usize, String); 2]>,
 }
 
 impl JudgedClaim {
@@ -202,7 +205,15 @@ impl Judge<'_> {
     fn compare(&self, params: &Params, pool: &str, over: Option<(&str, &Over)>) -> ClaimComparison {
         let found = self.estimate(params, pool, over);
         let decided = found.clone().and_then(|estimate| decide(self.claim, estimate));
+        let paired_rows =
+            over.filter(|_| self.claim.gap_to.is_none()).and_then(|(divisor, over)| {
+                let rows = [self.row(params, pool)?, self.row(&moved(params, over), divisor)?];
+                let is_positive =
+                    found.as_ref().is_ok_and(|it| it.low > Some(0.0) && it.margin().is_some());
+                is_positive.then(|| rows.map(|row| (row.point, row.id.pool.clone())))
+            });
         ClaimComparison {
+            paired_rows,
             pool: pool.into(),
             over: over.map(|(divisor, _)| divisor.into()),
             params: params.clone(),
@@ -223,8 +234,7 @@ impl Judge<'_> {
         let estimate = match over {
             None => own.range(),
             Some((divisor, over)) => {
-                let mut there = params.clone();
-                there.extend(over.at.clone());
+                let there = moved(params, over);
                 let below = self.figure(&there, divisor, over.figure.unwrap_or(metric))?;
                 let divided = |above: &Figure| above.join(&below, |above, below| above / below);
                 match &self.claim.gap_to {
@@ -259,6 +269,11 @@ impl Judge<'_> {
             }
         }
     }
+}
+
+/// Where the divisor's figure is taken.
+fn moved(params: &Params, over: &Over) -> Params {
+    params.clone().into_iter().chain(over.at.clone()).collect()
 }
 
 fn decide(claim: &Claim, estimate: Estimate) -> Result<ClaimVerdict, Doubt> {

@@ -24,6 +24,11 @@ impl Estimate {
         self.low.zip(self.high)
     }
 
+    /// How far the top of the interval is above the figure, as a share of that.
+    pub fn margin(&self) -> Option<f64> {
+        Some(self.high? / self.value - 1.0).filter(|margin| margin.is_finite())
+    }
+
     /// Applies a function that never decreases.
     pub fn map(self, rising: impl Fn(f64) -> f64) -> Self {
         Self { value: rising(self.value), low: self.low.map(&rising), high: self.high.map(&rising) }

@@ -34,6 +34,14 @@ impl Figure {
         Some(figure)
     }
 
+    /// With an error that is this many times as large, in every figure that is made from it too.
+    pub fn widened(mut self, factor: f64) -> Self {
+        let value = self.value;
+        let widen = |without: &mut f64| *without = (value + (*without - value) * factor).max(0.0);
+        self.without.values_mut().for_each(widen);
+        self
+    }
+
     pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
         self.join(self, |value, _| change(value))
     }

@@ -25,29 +25,34 @@ pub struct BrokenLimit {
     pub failed_share: Option<f64>,
 }
 
+/// The key, the metric and the bound of each limit that this row is held to.
+pub(crate) fn limits_on(
+    scenario: &Scenario,
+    row: &Row,
+) -> impl Iterator<Item = (&'static str, Metric, f64)> {
+    let Limits { pools, per_second, p50, p99, p999, acquire_p99, timeouts, errors, dropped } =
+        &scenario.limits;
+    let is_held = pools.is_empty() || pools.contains(&row.id.pool);
+    let time = |allowed: &Option<Span>| allowed.map(|span| span.as_nanos() as f64);
+    let count = |allowed: &Option<u64>| allowed.map(|count| count as f64);
+    let each = [
+        ("per_second", Metric::PerSecond, *per_second),
+        ("p50", Metric::LatencyP50, time(p50)),
+        ("p99", Metric::LatencyP99, time(p99)),
+        ("p999", Metric::LatencyP999, time(p999)),
+        ("acquire_p99", Metric::AcquireP99, time(acquire_p99)),
+        ("timeouts", Metric::Timeouts, count(timeouts)),
+        ("errors", Metric::Errors, count(errors)),
+        ("dropped", Metric::Dropped, count(dropped)),
+    ];
+    let each = each.into_iter().filter(move |_| is_held);
+    each.filter_map(|(limit, metric, allowed)| Some((limit, metric, allowed?)))
+}
+
 impl BrokenLimit {
     pub(crate) fn all(scenario: &Scenario, row: &Row) -> Vec<Self> {
-        let Limits { pools, per_second, p50, p99, p999, acquire_p99, timeouts, errors, dropped } =
-            &scenario.limits;
-        if !pools.is_empty() && !pools.contains(&row.id.pool) {
-            return Vec::new();
-        }
-        let time = |allowed: &Option<Span>| allowed.map(|span| span.as_nanos() as f64);
-        let count = |allowed: &Option<u64>| allowed.map(|count| count as f64);
-        let each = [
-            ("per_second", Metric::PerSecond, *per_second),
-            ("p50", Metric::LatencyP50, time(p50)),
-            ("p99", Metric::LatencyP99, time(p99)),
-            ("p999", Metric::LatencyP999, time(p999)),
-            ("acquire_p99", Metric::AcquireP99, time(acquire_p99)),
-            ("timeouts", Metric::Timeouts, count(timeouts)),
-            ("errors", Metric::Errors, count(errors)),
-            ("dropped", Metric::Dropped, count(dropped)),
-        ];
-        let broken = |(limit, metric, allowed): (_, _, Option<f64>)| {
-            Self::of(scenario, row, limit, metric, allowed?)
-        };
-        each.into_iter().filter_map(broken).collect()
+        let broken = |(limit, metric, allowed)| Self::of(scenario, row, limit, metric, allowed);
+        limits_on(scenario, row).filter_map(broken).collect()
     }
 
     fn of(

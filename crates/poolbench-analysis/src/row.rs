@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::cut_off;
 use crate::events::Events;
 use crate::figure::{ByRound, Figure};
+use crate::precision::{ALLOWANCE_FOR_STOPPING, imprecise_figures};
 use crate::starvation::starves_clients;
 use crate::steadiness::is_still_changing;
 use crate::times::Statistic;
@@ -69,6 +70,11 @@ pub struct Row {
     pub latency_is_lower_bound: bool,
     /// Whether most of its windows still showed a trend, or first uses of a statement.
     pub still_changing: bool,
+    /// Which of its throughput and its p99 are only rough.
+    pub imprecise: Vec<Metric>,
+    /// Whether the run chose the number of rounds by how well they agreed.
+    #[serde(skip)]
+    pub(crate) rounds_were_chosen: bool,
     /// Of its last trial.
     pub timing: Timing,
     #[serde(skip)]
@@ -93,6 +99,7 @@ pub struct Row {
     pub backlog_growing: bool,
     pub recovery: Option<Recovery>,
     pub delay_error_ns: Option<f64>,
+    pub delay_error_p99_ns: Option<f64>,
     pub peak_memory_bytes: Option<u64>,
     /// The pool that the contestant runs.
     pub implementation: String,
@@ -174,7 +181,9 @@ impl Row {
         let settings = &point.entrant(&worst.pool)?.settings;
         let changing =
             totals.0.iter().filter(|it| is_still_changing(&point.scenario, settings, it));
-        Some(Self {
+        let mut row = Self {
+            imprecise: Vec::new(),
+            rounds_were_chosen: point.adjustable.rounds,
             latency_is_lower_bound: cut_off.requests > 0,
             still_changing: 2 * changing.count() > totals.0.len(),
             timing: timing_of(&point.scenario, trials.last()?),
@@ -187,8 +196,7 @@ impl Row {
             point: worst.point,
             status: worst.answer.status,
             reason: worst.answer.reason.clone(),
-            per_second: Figure::mean(each(&rounds, |round| round.per_second))
-                .and_then(|rate| rate.estimate()),
+            per_second: None,
             acquire_ns: Percentiles::of(&acquire.merged),
             latency_ns: Percentiles::of(&latency.merged),
             success_latency_ns: totals.successes().as_ref().and_then(Percentiles::of),
@@ -217,6 +225,7 @@ impl Row {
             backlog_growing: totals.backlog_grew(),
             recovery: Recovery::of(&point.scenario, &totals.0),
             delay_error_ns: totals.mean(|trial| trial.delay_error_ns),
+            delay_error_p99_ns: totals.mean(|trial| Some(trial.delay_error_p99_ns? as f64)),
             peak_memory_bytes: totals.largest(|trial| trial.peak_memory_bytes),
             role: info.map_or(Role::Rival, PoolInfo::role),
             family: info.map_or(&*implementation, PoolInfo::family).into(),
@@ -231,7 +240,10 @@ impl Row {
             latency,
             setting_gaps: setting_gaps(info, built),
             troubles: Vec::new(),
-        })
+        };
+        row.per_second = row.estimate(Metric::PerSecond);
+        row.imprecise = imprecise_figures(&point.scenario, &row);
+        Some(row)
     }
 
     pub fn is_ok(&self) -> bool {
@@ -278,7 +290,7 @@ impl Row {
         let total = |count: fn(Counts) -> u64| {
             Figure::sum(each(rounds, |it| Some(count(it.counts) as f64)))
         };
-        match metric {
+        let figure = match metric {
             Metric::PerSecond => mean(|round| round.per_second),
             Metric::Timeouts => total(|counts| counts.timeouts),
             Metric::Errors => total(|counts| counts.errors),
@@ -300,7 +312,8 @@ impl Row {
             Metric::OpenWhenServed => mean(|round| round.events.open_when_served),
             Metric::OpenAtEnd => mean(|round| round.events.open_at_end),
             Metric::ServesAgain => mean(|round| round.events.serves_again_ns),
-        }
+        }?;
+        Some(if self.rounds_were_chosen { figure.widened(ALLOWANCE_FOR_STOPPING) } else { figure })
     }
 
     /// The mean request's time in acquiring, and its time in all else.

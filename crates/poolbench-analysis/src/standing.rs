@@ -8,8 +8,6 @@ use crate::{Difference, Duel, Eligibility, PairedRatio, Ratio, Row, SettingDiffe
 
 /// A tail that is longer by less than this is left to the table.
 const NOTABLE_TAIL: f64 = 1.5;
-/// A tie that could hide a smaller gap than this is a real tie.
-const NOTABLE_GAP: f64 = 1.2;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Standing {
@@ -51,6 +49,9 @@ pub struct Placing {
     pub pool: String,
     #[serde(flatten)]
     pub against_leader: Ratio,
+    /// The most that the two can differ by, as a share, if they are equal to the precision asked
+    /// for. If not, a tie only means that the run was too noisy to tell.
+    pub equal_within: Option<f64>,
 }
 
 impl Standing {
@@ -66,7 +67,8 @@ impl Standing {
         let ranked = ranking(rows, metric);
         let placing = |row: &&Row| {
             let against_leader = Ratio::between(row, ranked[0], metric)?;
-            Some(Placing { pool: row.id.pool.clone(), against_leader })
+            let equal_within = equal_within(against_leader, point.scenario.measure.precision());
+            Some(Placing { pool: row.id.pool.clone(), against_leader, equal_within })
         };
         let others: Vec<Placing> = ranked.iter().skip(1).filter_map(placing).collect();
         let competing: Vec<&Row> =
@@ -126,11 +128,17 @@ impl Standing {
         worst.filter(|worst| worst.is_beaten())
     }
 
-    /// How large a factor the noise could hide between the leader and a tied pool, if notable.
+    /// The most that the tied pools can differ from the leader, if all are known to be equal.
+    pub fn tie_is_equal_within(&self) -> Option<f64> {
+        let gaps: Vec<f64> = self.tied().map(|other| other.equal_within).collect::<Option<_>>()?;
+        gaps.into_iter().reduce(f64::max)
+    }
+
+    /// How large a factor the noise could hide between the leader and a tied pool, unless all
+    /// those are known to be equal.
     pub fn hidden_gap(&self) -> Option<f64> {
-        let intervals = self.tied().filter_map(|other| other.against_leader.ratio?.interval());
-        let widest = intervals.map(|(low, high)| high.max(low.recip())).reduce(f64::max);
-        widest.filter(|&widest| widest >= NOTABLE_GAP)
+        let unknown = self.tied().filter(|other| other.equal_within.is_none());
+        unknown.filter_map(|other| widest_gap(other.against_leader)).reduce(f64::max)
     }
 
     /// The differences that may have moved the figures.
@@ -147,6 +155,19 @@ impl Placing {
     pub fn is_beaten(&self) -> bool {
         self.against_leader.verdict == Difference::Worse
     }
+}
+
+/// The largest factor between the two that the interval allows.
+fn widest_gap(ratio: Ratio) -> Option<f64> {
+    ratio.ratio?.interval().map(|(low, high)| high.max(low.recip()))
+}
+
+/// A tie that is known to the precision may still lie off centre, and then allows a wider gap.
+fn equal_within(ratio: Ratio, precision: f64) -> Option<f64> {
+    let gap = widest_gap(ratio)? - 1.0;
+    let is_precise_tie =
+        ratio.verdict == Difference::NoClearDifference && ratio.ratio?.margin()? <= precision;
+    (gap <= precision || is_precise_tie).then(|| gap.max(precision))
 }
 
 /// Whether every pool that keeps up has the same throughput.

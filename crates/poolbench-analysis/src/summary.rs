@@ -1,11 +1,13 @@
 //! Every finding of a result.
 
+use std::collections::HashSet;
+
 use poolbench_spec::{Metric, RunKind, RunResult, SweepPhase};
 use serde::Serialize;
 
 use crate::{
-    BrokenLimit, ClaimVerdict, JudgedCheck, JudgedClaim, Model, PairedRatio, Row, RuleMap, Sizing,
-    Standing, Warning, WarningKind, fit,
+    BrokenLimit, ClaimVerdict, JudgedCheck, JudgedClaim, Model, PairedRatio, Precision, Row,
+    RuleMap, SizeForAll, Sizing, Standing, Warning, WarningKind, fit,
 };
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -17,12 +19,16 @@ pub struct Summary {
     pub standings: Vec<Standing>,
     pub broken_limits: Vec<BrokenLimit>,
     pub warnings: Vec<Warning>,
+    pub precision: Vec<Precision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claims: Option<Vec<JudgedClaim>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<JudgedCheck>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sizing: Option<Vec<Sizing>>,
+    /// Only if the sweep chose its pools itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_for_all: Option<Vec<SizeForAll>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub map: Option<RuleMap>,
 }
@@ -32,6 +38,8 @@ impl Summary {
     pub fn of(result: &RunResult) -> Self {
         let mut summary = Self::general(result);
         summary.answer(result);
+        summary.precision = Precision::all(result, &summary);
+        summary.warnings.extend(summary.precision.iter().filter_map(Warning::of_precision));
         summary
     }
 
@@ -54,10 +62,15 @@ impl Summary {
             RunKind::Run | RunKind::Map { .. } => {}
             RunKind::Reproduce(asked) => self.claims = Some(JudgedClaim::all(asked, result, self)),
             RunKind::Sweep(sweep) => {
-                use WarningKind::{Dropped, GrowingBacklog};
-                self.sizing = Some(Sizing::all(result, sweep));
+                use WarningKind::{CutOff, Dropped, GrowingBacklog, Starved};
+                let sizings = Sizing::all(result, sweep);
+                self.size_for_all = sweep.usual_pools.then(|| SizeForAll::all(result, &sizings));
+                self.sizing = Some(sizings);
                 // A sweep tries sizes that are too small on purpose.
-                self.warnings.retain(|warning| !matches!(warning.kind, Dropped | GrowingBacklog));
+                self.warnings.retain(|it| !matches!(it.kind, Dropped | GrowingBacklog | CutOff));
+                // A pool that starves clients does so at every size.
+                let mut starved = HashSet::new();
+                self.warnings.retain(|it| it.kind != Starved || starved.insert(it.pools.clone()));
             }
             RunKind::Check { .. } => {
                 self.checks = Some(JudgedCheck::all(result, &self.rows));
@@ -87,7 +100,9 @@ impl Summary {
 
     /// Whether the verb got an answer to any part of what it was asked.
     pub fn has_answer(&self) -> bool {
-        if let Some(sizings) = &self.sizing {
+        if let Some(sizes) = &self.size_for_all {
+            sizes.iter().any(|size| size.recommended.is_some())
+        } else if let Some(sizings) = &self.sizing {
             sizings.iter().any(|sizing| sizing.recommended.is_some())
         } else if let Some(checks) = &self.checks {
             checks.iter().any(JudgedCheck::is_answer)

@@ -91,6 +91,17 @@ impl Times {
         self.figures[statistic as usize].get_or_init(|| self.jackknife(statistic)).clone()
     }
 
+    /// How far above this percentile the true one may lie for lack of requests alone, as a share
+    /// of it. The jackknife cannot see a tail that no round has reached.
+    pub(crate) fn sampling_margin(&self, share: f64) -> Option<f64> {
+        /// Standard deviations of the binomial count of requests above the percentile.
+        const DEVIATIONS: f64 = 1.96;
+        let count = self.merged.count() as f64;
+        let top = share + DEVIATIONS * (share * (1.0 - share) / count).sqrt();
+        let at = |share| Some(self.merged.quantile_ns(share)? as f64);
+        Some(if top < 1.0 - count.recip() { at(top)? / at(share)? - 1.0 } else { f64::INFINITY })
+    }
+
     fn jackknife(&self, statistic: Statistic) -> Option<Figure> {
         let each = self.rounds.iter().filter_map(|(round, own)| Some((*round, statistic.of(own)?)));
         let without = (self.rounds.iter().zip(self.others()))

@@ -1,8 +1,9 @@
 //! What went wrong in a row or a run, with the figures that show it.
 
-use poolbench_spec::{Counts, Failure, Metric, Request, Scenario, Stage, Status, Step};
+use poolbench_spec::{Counts, Failure, Metric, Request, Scenario, Span, Stage, Status, Step};
 
-use crate::{RequestRow, Row};
+use crate::precision::has_late_timers;
+use crate::{Margin, RequestRow, Row};
 
 /// With fewer requests, finding no row where other pools find them may be chance.
 const REQUESTS_TO_JUDGE: u64 = 20;
@@ -18,6 +19,12 @@ pub enum Trouble {
     },
     FewRounds {
         rounds: usize,
+    },
+    /// The run stopped short of its precision: at this budget, or else at the most rounds.
+    Imprecise {
+        budget: Option<Span>,
+        rounds: u32,
+        margin: Margin,
     },
     /// The row's status is not `ok`.
     Status {
@@ -47,6 +54,8 @@ pub enum Trouble {
         requests: u64,
     },
     StillChanging,
+    /// The generator and the simulated delays were late by a notable part of the p99.
+    LateTimers,
     RequestsNotMade {
         share_made: f64,
     },
@@ -99,6 +108,7 @@ impl Trouble {
         let is_cut_off = row.is_lower_bound(Metric::LatencyP99) && scenario.faults.is_empty();
         troubles.extend(is_cut_off.then_some(Self::CutOff { requests: row.cut_off.requests }));
         troubles.extend(row.still_changing.then_some(Self::StillChanging));
+        troubles.extend(has_late_timers(scenario, row).then_some(Self::LateTimers));
         troubles.extend(requests_not_made(scenario, row, counts));
         troubles.extend(overload(row, counts));
         troubles

@@ -3,7 +3,7 @@
 use poolbench_spec::{Params, RunResult, Status};
 use serde::Serialize;
 
-use crate::{Row, Trouble};
+use crate::{Precision, Row, Stopped, Trouble};
 
 /// With fewer rounds, a 95% interval is more than twelve standard errors wide on each side.
 const ENOUGH_ROUNDS: usize = 3;
@@ -29,7 +29,9 @@ pub enum WarningKind {
     Timeouts,
     Cancelled,
     MatchedNothing,
+    LateTimers,
     FewRounds,
+    Imprecise,
 }
 
 impl WarningKind {
@@ -39,6 +41,7 @@ impl WarningKind {
             Trouble::PartialRun { .. } => Self::PartialRun,
             Trouble::UnoptimisedBuild { .. } => Self::UnoptimisedBuild,
             Trouble::FewRounds { .. } => Self::FewRounds,
+            Trouble::Imprecise { .. } => Self::Imprecise,
             Trouble::Status { status, .. } => match status {
                 Status::Ok | Status::Unsupported => return None,
                 Status::Crashed => Self::Crashed,
@@ -51,6 +54,7 @@ impl WarningKind {
             Trouble::Starved { .. } => Self::Starved,
             Trouble::CutOff { .. } => Self::CutOff,
             Trouble::StillChanging => Self::StillChanging,
+            Trouble::LateTimers => Self::LateTimers,
             Trouble::RequestsNotMade { .. } => Self::RequestsNotMade,
             Trouble::GrowingBacklog { .. } => Self::GrowingBacklog,
             Trouble::Dropped { .. } => Self::Dropped,
@@ -61,7 +65,7 @@ impl WarningKind {
     }
 }
 
-/// One trouble of one row, of one scenario's request, or of the whole run.
+/// One trouble of one row, of one scenario or its request, or of the whole run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Warning {
     pub kind: WarningKind,
@@ -75,21 +79,36 @@ pub struct Warning {
 impl Warning {
     pub(crate) fn all(result: &RunResult, rows: &[Row]) -> Vec<Self> {
         let mut warnings: Vec<Self> = run_troubles(result, rows).filter_map(Self::of).collect();
-        let mut of_requests: Vec<Self> = Vec::new();
+        let mut shared: Vec<Self> = Vec::new();
         for row in rows {
             for mut warning in row.troubles.iter().cloned().filter_map(Self::of) {
                 warning.scenario = Some(row.id.scenario.clone());
-                if matches!(warning.trouble, Trouble::MatchedNothing { .. }) {
-                    warning.share_with(&row.id.pool, &mut of_requests);
+                if matches!(warning.trouble, Trouble::MatchedNothing { .. } | Trouble::LateTimers) {
+                    warning.share_with(&row.id.pool, &mut shared);
                 } else {
                     let (params, pools) = (row.id.params.clone(), vec![row.id.pool.clone()]);
                     warnings.push(Self { params, pools, ..warning });
                 }
             }
         }
-        warnings.extend(of_requests);
+        warnings.extend(shared);
         warnings.sort_by_key(|warning| warning.kind);
         warnings
+    }
+
+    pub(crate) fn of_precision(precision: &Precision) -> Option<Self> {
+        let budget = match precision.stopped {
+            Stopped::BudgetSpent => Some(precision.budget),
+            Stopped::RoundLimit => None,
+            Stopped::PrecisionReached | Stopped::FixedRounds | Stopped::Unfinished => return None,
+        };
+        let (rounds, margin) = (precision.rounds, precision.widest?);
+        let warning = Self::of(Trouble::Imprecise { budget, rounds, margin })?;
+        Some(Self {
+            scenario: Some(precision.scenario.clone()),
+            params: precision.params.clone(),
+            ..warning
+        })
     }
 
     fn of(trouble: Trouble) -> Option<Self> {
@@ -97,7 +116,7 @@ impl Warning {
         Some(Self { kind, scenario: None, params: Params::new(), pools: Vec::new(), trouble })
     }
 
-    /// A request's trouble is told once, however many rows had it.
+    /// The trouble of a request, or of the machine, is told once, however many rows had it.
     fn share_with(self, pool: &str, all: &mut Vec<Self>) {
         let is_same = |it: &&mut Self| it.scenario == self.scenario && it.trouble == self.trouble;
         match all.iter_mut().find(is_same) {

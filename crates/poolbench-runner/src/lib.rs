@@ -15,7 +15,8 @@ mod trial;
 pub use contestant::Contestant;
 pub use pool::{AcquireError, BuildError, Guard, Pool};
 pub use schedule::{
-    Bench, Job, JobDatabase, Launcher, NeededTiming, Observer, RunError, Runner, Runners, estimate,
+    Bench, Job, JobDatabase, Launcher, NeededTiming, Observer, Order, RunError, Runner, Runners,
+    Turn, trial_time,
 };
 pub use settings::Settings;
 pub use trial::serve_trial;

@@ -45,6 +45,8 @@ pub struct Measurement {
     pub series: Option<Series>,
     /// How late simulated delays ended, on average.
     pub delay_error_ns: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay_error_p99_ns: Option<u64>,
     /// How many values this trial took from its busiest `sequence` parameter.
     pub sequence_used: u64,
 }

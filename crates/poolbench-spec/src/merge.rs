@@ -41,6 +41,7 @@ impl Measurement {
         other.failures.iter().for_each(|failure| failure.clone().add_to(&mut self.failures));
         both(&mut self.arrivals, &other.arrivals, Arrivals::merge);
         both(&mut self.series, &other.series, Series::merge);
+        self.delay_error_p99_ns = self.delay_error_p99_ns.max(other.delay_error_p99_ns);
         both(&mut self.delay_error_ns, &other.delay_error_ns, |own, other| *own = own.max(*other));
         self.sequence_used = self.sequence_used.max(other.sequence_used);
     }

@@ -22,6 +22,8 @@ pub struct Sweep {
     pub launched: bool,
     /// The most connections that the user allows on the server, over all instances.
     pub max_connections: Option<u32>,
+    /// Whether no pool was named, so that one size is wanted for the pools in common use.
+    pub usual_pools: bool,
 }
 
 impl Sweep {

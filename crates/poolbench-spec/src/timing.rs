@@ -41,6 +41,9 @@ pub struct Adjustable {
     pub warmup: bool,
     pub duration: bool,
     pub cooldown: bool,
+    /// If so, `measure.rounds` is only how many the run starts with.
+    #[serde(default)]
+    pub rounds: bool,
 }
 
 impl Adjustable {
@@ -52,6 +55,7 @@ impl Adjustable {
             warmup: measure["warmup"].is_null() && is_steady,
             duration: measure["duration"].is_null() && measure["step"].is_null() && is_steady,
             cooldown: measure["cooldown"].is_null() && scenario.faults.is_empty(),
+            rounds: measure["rounds"].is_null() && !scenario.limits.depend_on_rounds(),
         }
     }
 }

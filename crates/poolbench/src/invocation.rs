@@ -1,12 +1,12 @@
 //! What every measuring verb does: plan, prepare the databases, measure, save and print.
 
-use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use poolbench_analysis::needed_timing;
 use poolbench_report::Report;
 use poolbench_runner::{Bench, Contestant, Job, Runner, Runners};
 use poolbench_spec::{Header, Overrides, Point, PoolInfo, RunKind, RunResult, Source, Status};
@@ -17,7 +17,7 @@ use crate::database::{Batch, Databases};
 use crate::error::{self, CommandError, Ending};
 use crate::machine_lock::MachineLock;
 use crate::options::Measuring;
-use crate::progress::Progress;
+use crate::rounds::Rounds;
 use crate::{console, environment, model, saved};
 
 /// Nothing is written until the first [`Invocation::measure`].
@@ -32,7 +32,7 @@ pub(crate) struct Invocation {
     can_exit_at_once: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
     lock: Option<MachineLock>,
-    started: Option<(Bench, PathBuf)>,
+    started: Option<(Rounds, PathBuf)>,
 }
 
 impl Invocation {
@@ -105,6 +105,12 @@ impl Invocation {
                 console::note("POOLBENCH_URL is not used where the matrix or --set names a URL.");
             }
         }
+        if self.overrides.sets("measure.budget") && !points().any(|it| it.adjustable.rounds) {
+            console::note(
+                "measure.budget is not used: the number of rounds is fixed, by measure.rounds or \
+                 by a limit on a count of failures.",
+            );
+        }
         self.databases()?.announce(batches)
     }
 
@@ -118,22 +124,26 @@ impl Invocation {
     pub fn run(mut self, points: Vec<Point>, at_once: usize) -> Ending {
         self.announce(&[Batch { points: &points, at_once, time: None }])?;
         let jobs = self.prepare(points)?;
-        let measured = self.measure(&jobs, at_once);
+        let measured = self.measure(jobs, at_once, Duration::ZERO);
         self.finish(measured)
     }
 
-    /// Adds the jobs' trials to the result, and gives the places of their points in it.
-    pub fn measure(&mut self, jobs: &[Job], at_once: usize) -> Result<Range<usize>, CommandError> {
-        let bench = self.bench()?;
-        Ok(bench.measure(jobs, at_once, &Progress::start(jobs, at_once))?)
+    /// Adds the jobs' trials to the result. `spent` has already been taken from their budget.
+    pub fn measure(
+        &mut self,
+        jobs: Vec<Job>,
+        at_once: usize,
+        spent: Duration,
+    ) -> Result<(), CommandError> {
+        Ok(self.rounds()?.measure(jobs, at_once, spent)?)
     }
 
     /// Everything measured so far.
     pub fn result(&mut self) -> Result<&mut RunResult, CommandError> {
-        Ok(self.bench()?.result())
+        Ok(self.rounds()?.bench.result())
     }
 
-    fn bench(&mut self) -> Result<&mut Bench, CommandError> {
+    fn rounds(&mut self) -> Result<&mut Rounds, CommandError> {
         let started = match self.started.take() {
             Some(started) => started,
             None => self.start()?,
@@ -141,7 +151,7 @@ impl Invocation {
         Ok(&mut self.started.insert(started).0)
     }
 
-    fn start(&self) -> Result<(Bench, PathBuf), CommandError> {
+    fn start(&self) -> Result<(Rounds, PathBuf), CommandError> {
         let seed = self.options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let header = Header {
             command: self.options.command(seed),
@@ -154,22 +164,15 @@ impl Invocation {
         let dir = saved::create_dir(self.options.out.as_deref(), &header.started)?;
         self.can_exit_at_once.store(false, Ordering::Relaxed);
         let journal = dir.join(saved::JOURNAL);
-        Ok((
-            Bench::start(
-                header,
-                self.runners.clone(),
-                &journal,
-                self.interrupted.clone(),
-                poolbench_analysis::needed_timing,
-            )?,
-            dir,
-        ))
+        let (runners, interrupted) = (self.runners.clone(), self.interrupted.clone());
+        let bench = Bench::start(header, runners, &journal, interrupted, needed_timing)?;
+        Ok((Rounds::new(bench), dir))
     }
 
     /// Saves and prints what was measured, as partial if `measured` is a failure.
     pub fn finish<T>(mut self, measured: Result<T, CommandError>) -> Ending {
         let cleaned_up = self.databases.clean_up();
-        let Some((mut bench, dir)) = self.started.take() else {
+        let Some((Rounds { mut bench, .. }, dir)) = self.started.take() else {
             return both(measured, cleaned_up).map(|()| ExitCode::SUCCESS);
         };
         let result = bench.result();

@@ -13,6 +13,7 @@ mod machine_lock;
 mod model;
 mod options;
 mod progress;
+mod rounds;
 mod saved;
 mod scenario_file;
 mod verbs;

@@ -10,7 +10,7 @@ use super::{
 use crate::{Row, Summary};
 
 /// What `--runner old=PROGRAM` adds to the names of that program's pools.
-const OLD: &str = "@old";
+pub(crate) const OLD: &str = "@old";
 
 impl Comparison {
     /// Each pool of `result` against its namesake with `@old`, paired by round.

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 pub use differences::{RunDifference, Scope, ValueChange};
 pub use health::CheckRegression;
+pub(crate) use interleaved::OLD;
 pub use speed::{RoundsNeeded, Speed};
 
 use crate::{BrokenLimit, Eligibility, Row, RowId, Summary, Trouble};

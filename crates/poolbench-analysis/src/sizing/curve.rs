@@ -1,6 +1,6 @@
 //! Throughput against size, from sizes that ran in the same rounds.
 
-use std::collections::BTreeSet;
+use poolbench_spec::Metric;
 
 use crate::figure::Figure;
 use crate::{Estimate, Row};
@@ -18,43 +18,39 @@ pub struct Curve {
     sizes: Vec<u32>,
     /// The throughput of each size.
     rates: Vec<Figure>,
+    shares: Vec<Estimate>,
     /// The index of the size that did best.
     best: usize,
-    expected_peak: f64,
     /// How many times too high chance has made the best size's figure, as far as can be told.
     luck: f64,
 }
 
 impl Curve {
-    /// From each size's throughput in each round. `None` unless every size has the same number
-    /// of rounds, all of them positive.
+    /// From each size's throughput in each round. `None` unless all are positive.
     pub fn new(measured: impl IntoIterator<Item = (u32, Vec<f64>)>) -> Option<Self> {
-        let mut measured: Vec<_> = measured.into_iter().collect();
-        measured.sort_by_key(|(size, _)| *size);
-        let (sizes, rates): (Vec<u32>, Vec<Vec<f64>>) = measured.into_iter().unzip();
-        let rounds = rates.first().map(Vec::len).filter(|&rounds| rounds > 0)?;
-        let logs: Vec<Vec<f64>> =
-            rates.iter().map(|rates| rates.iter().map(|rate| rate.ln()).collect()).collect();
-        if !logs.iter().all(|logs| logs.len() == rounds && logs.iter().all(|it| it.is_finite())) {
-            return None;
-        }
-        let rates = rates.into_iter().map(|rates| Figure::mean((0..).zip(rates).collect()));
-        let rates: Vec<Figure> = rates.collect::<Option<_>>()?;
-        let best = highest(rates.iter().map(|rate| rate.value));
-        let mean = |sum: f64| (sum / rounds as f64).exp();
-        let expected_peak = mean((0..rounds).map(|round| peak_in(&logs, round)).sum());
-        let luck = (mean(logs[best].iter().sum()) / expected_peak).max(1.0);
-        Some(Self { sizes, rates, best, expected_peak, luck })
+        let rate = |(size, rates): (u32, Vec<f64>)| {
+            Some((size, Figure::mean((0..).zip(rates).collect())?))
+        };
+        Self::of_rates(measured.into_iter().map(rate).collect::<Option<_>>()?)
     }
 
-    /// From the rounds that all these rows have finished.
     pub(super) fn of(rows: &[(u32, &Row)]) -> Option<Self> {
-        let rounds = |row: &Row| row.rounds.iter().map(|it| it.round).collect::<BTreeSet<_>>();
-        let shared = rows.iter().map(|(_, row)| rounds(row)).reduce(|all, own| &all & &own)?;
-        Self::new(rows.iter().map(|&(size, row)| {
-            let rounds = row.rounds.iter().filter(|it| shared.contains(&it.round));
-            (size, rounds.filter_map(|round| round.per_second).collect())
-        }))
+        let rate = |&(size, row): &(u32, &Row)| Some((size, row.figure(Metric::PerSecond)?));
+        Self::of_rates(rows.iter().map(rate).collect::<Option<_>>()?)
+    }
+
+    fn of_rates(mut measured: Vec<(u32, Figure)>) -> Option<Self> {
+        measured.sort_by_key(|(size, _)| *size);
+        let (sizes, rates): (Vec<u32>, Vec<Figure>) = measured.into_iter().unzip();
+        let mut each = rates.iter().flat_map(|rate| rate.each.values());
+        if rates.is_empty() || !each.all(|rate| rate.ln().is_finite()) {
+            return None;
+        }
+        let best = highest(rates.iter().map(|rate| rate.value));
+        let luck = luck(&rates, best);
+        let shares =
+            rates.iter().map(|rate| share(rate, &rates, best, luck)).collect::<Option<_>>()?;
+        Some(Self { sizes, rates, shares, best, luck })
     }
 
     pub fn sizes(&self) -> &[u32] {
@@ -71,39 +67,29 @@ impl Curve {
 
     /// What the peak would be without the best size's luck. The rules of thumb take it as input.
     pub fn expected_peak(&self) -> f64 {
-        self.expected_peak
+        self.rates[self.best].value / self.luck
     }
 
     /// `None` for a size that was not measured.
     pub fn per_second(&self, size: u32) -> Option<Estimate> {
-        self.rate(size)?.estimate()
+        self.rates[self.sizes.binary_search(&size).ok()?].estimate()
     }
 
-    /// Its throughput divided by the best size's. The top of the interval allows for that one's luck.
+    /// Its throughput divided by the best size's.
     pub fn share(&self, size: u32) -> Option<Estimate> {
-        let share = self.rate(size)?.join(&self.rates[self.best], |own, best| own / best);
-        let share = share.log_estimate()?;
-        Some(Estimate { high: share.high.map(|high| (high * self.luck).min(1.0)), ..share })
-    }
-
-    fn rate(&self, size: u32) -> Option<&Figure> {
-        Some(&self.rates[self.sizes.binary_search(&size).ok()?])
+        Some(self.shares[self.sizes.binary_search(&size).ok()?])
     }
 
     /// The smallest size within 5% of the peak.
     pub fn knee(&self) -> u32 {
-        self.smallest_good(0, |share| Some(share.value))
+        self.smallest_good(1.0)
     }
 
-    /// The smallest size whose whole interval is within 5% of the peak, if it has one.
-    pub fn clear_knee(&self) -> u32 {
-        self.smallest_good(self.knee(), |share| share.low.or(Some(share.value)))
-    }
-
-    /// From the smallest size that may be within 5% of the peak to the smallest that clearly is.
-    pub fn knee_range(&self) -> Option<[u32; 2]> {
-        let may_be = self.smallest_good(0, |share| share.high);
-        (self.rates[0].each.len() > 1).then(|| [may_be, self.clear_knee()])
+    /// The smallest size whose whole interval is within 5% of the peak. If there is none, the size
+    /// that comes closest to that.
+    pub fn safest_knee(&self) -> u32 {
+        let lows = || self.shares.iter().map(|share| share.low.unwrap_or(share.value));
+        self.sizes[lows().position(|low| low >= CUT_OFF).unwrap_or_else(|| highest(lows()))]
     }
 
     /// Where the curve crosses the cut-off, between the sizes that were measured.
@@ -121,25 +107,41 @@ impl Curve {
         let largest = self.largest();
         let has_fallen = self.share(largest).is_some_and(|share| share.value < CUT_OFF);
         // One lucky size must not make a plateau look like a slope.
-        let flat_from = self.smallest_good(0, |share| Some(share.value * self.luck));
+        let flat_from = self.smallest_good(self.luck);
         f64::from(flat_from) > FLAT_FROM * f64::from(largest) && !has_fallen
     }
 
-    fn smallest_good(&self, from: u32, figure: impl Fn(Estimate) -> Option<f64>) -> u32 {
-        let is_good = |&size: &u32| self.share(size).and_then(&figure) >= Some(CUT_OFF);
-        let mut sizes = self.sizes.iter().copied().filter(|&size| size >= from);
-        sizes.find(is_good).unwrap_or_else(|| self.best().max(from))
+    fn smallest_good(&self, factor: f64) -> u32 {
+        let good = self.shares.iter().position(|share| share.value * factor >= CUT_OFF);
+        self.sizes[good.unwrap_or(self.best)]
     }
+}
+
+/// Any size may be the true peak, so the bottom of the interval is the lowest against any of them.
+/// That gives the best size an interval too. The top allows for that one's luck.
+fn share(rate: &Figure, rates: &[Figure], best: usize, luck: f64) -> Option<Estimate> {
+    let against = |other| rate.join(other, |own, other| own / other).log_estimate();
+    let Estimate { value, low, high } = against(&rates[best])?;
+    let lows = rates.iter().filter_map(|other| against(other)?.low);
+    Some(Estimate {
+        value,
+        low: low.map(|low| lows.fold(low, f64::min)),
+        high: high.map(|high| (high * luck).min(1.0)),
+    })
 }
 
 /// The size that did best was picked partly for its luck, so its figure is too high. The size that
 /// did best in the other rounds brings no luck to this one, but may be the wrong size, so its
 /// figure is too low. Halfway between them is closer to the truth than either.
-fn peak_in(logs: &[Vec<f64>], round: usize) -> f64 {
-    let total = |logs: &Vec<f64>| logs.iter().sum::<f64>();
-    let elsewhere = |logs: &Vec<f64>| total(logs) - if logs.len() > 1 { logs[round] } else { 0.0 };
-    let (best, held_out) = (highest(logs.iter().map(total)), highest(logs.iter().map(elsewhere)));
-    logs[best][round].midpoint(logs[held_out][round])
+fn luck(rates: &[Figure], best: usize) -> f64 {
+    let half_gap = |(round, own): (&u32, &f64)| {
+        let elsewhere = |rate: &Figure| rate.without.get(round).copied().unwrap_or(rate.value);
+        let held_out = rates[highest(rates.iter().map(elsewhere))].each.get(round);
+        held_out.map_or(0.0, |held_out| (own / held_out).ln() / 2.0)
+    };
+    let rounds = &rates[best].each;
+    let mean = rounds.iter().map(half_gap).sum::<f64>() / rounds.len() as f64;
+    if rounds.len() > 1 { mean.exp().max(1.0) } else { 1.0 }
 }
 
 fn highest(figures: impl Iterator<Item = f64>) -> usize {

@@ -20,6 +20,8 @@ pub struct AtRate {
     pub may_meet_goal: bool,
     /// How far the rate could rise before this size is saturated: 0.5 is half as much again.
     pub headroom: Option<f64>,
+    #[serde(skip)]
+    pub(crate) point: usize,
 }
 
 impl AtRate {
@@ -42,6 +44,7 @@ impl AtRate {
             clearly_meets_goal: meets(|p99| p99.high),
             may_meet_goal: meets(|p99| p99.low),
             headroom,
+            point: row.point,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod curve;
 mod fit;
 mod fleet;
+mod for_all;
 mod goal;
 mod left_out;
 mod map;
@@ -15,6 +16,7 @@ use serde::Serialize;
 pub use curve::{CUT_OFF, Curve};
 pub use fit::{FittedSize, ModelFit, fit};
 pub use fleet::FleetSize;
+pub use for_all::SizeForAll;
 pub use goal::AtRate;
 pub use left_out::{LeftOut, WhyLeftOut};
 pub use map::{MapAxis, MapCell, MapSlice, RuleMap};
@@ -52,6 +54,8 @@ pub struct Sizing {
     pub params: Params,
     pub backend: BackendKind,
     pub recommended: Option<u32>,
+    /// Whether the whole interval of that size is good enough.
+    pub confirmed: bool,
     /// From the smallest size that may be enough, to the recommended one.
     pub range: Option<[u32; 2]>,
     /// With a goal, how far its rate could rise; otherwise, what any other size could add.
@@ -94,6 +98,8 @@ pub struct AtSize {
     pub p99_is_lower_bound: bool,
     pub client_load: Option<f64>,
     pub activity: Option<ActivityShares>,
+    #[serde(skip)]
+    pub(crate) point: usize,
 }
 
 impl AtSize {
@@ -118,6 +124,40 @@ impl Sizing {
         let keeping_up = self.at_rate.iter().filter(|at| at.keeps_up);
         let p99s = keeping_up.filter_map(|at| Some((at.size, at.p99_ns?)));
         p99s.min_by(|one, other| one.1.value.total_cmp(&other.1.value))
+    }
+
+    /// The smallest size that is clearly enough for each of these.
+    pub(crate) fn smallest_enough_for(all: &[&Self]) -> Option<u32> {
+        let mut sizes = all.first()?.curve.iter().map(|at| at.size);
+        sizes.find(|&size| all.iter().all(|sizing| sizing.is_clearly_enough(size)))
+    }
+
+    /// For the goal, or else for the peak. One round has no interval, and its figure is taken.
+    fn is_clearly_enough(&self, size: u32) -> bool {
+        self.is_enough(size, |at| at.clearly_meets_goal, |share| share.low)
+    }
+
+    pub(crate) fn may_be_enough(&self, size: u32) -> bool {
+        self.is_enough(size, |at| at.may_meet_goal, |share| share.high)
+    }
+
+    fn is_enough(
+        &self,
+        size: u32,
+        meets_goal: fn(&AtRate) -> bool,
+        end: fn(Estimate) -> Option<f64>,
+    ) -> bool {
+        if self.at_rate.is_empty() {
+            let share = self.at(size).map(|at| at.share_of_peak);
+            share.is_some_and(|share| end(share).unwrap_or(share.value) >= CUT_OFF)
+        } else {
+            self.at_rate.iter().any(|at| at.size == size && meets_goal(at))
+        }
+    }
+
+    /// Whether `size` ran in more than one round.
+    fn has_interval(&self, size: u32) -> bool {
+        self.at(size).is_some_and(|at| at.per_second.interval().is_some())
     }
 
     fn of(sweep_rows: &SweepRows) -> Self {
@@ -148,6 +188,7 @@ impl Sizing {
             backend: point.scenario.backend.kind,
             fit: None,
             recommended: None,
+            confirmed: false,
             range: None,
             headroom: None,
             finding: CurveShape::NotMeasured,
@@ -178,6 +219,7 @@ impl Sizing {
                 p99_is_lower_bound: row.is_lower_bound(Metric::LatencyP99),
                 client_load: sweep_rows.client_load(row),
                 activity: sweep_rows.activity(row),
+                point: row.point,
             })
         };
         self.curve = rows.iter().filter_map(at_size).collect();
@@ -207,16 +249,18 @@ impl Sizing {
                 rows.map(|(size, row)| AtRate::of(goal, size, row, capacity(size))).collect();
             if let Some(chosen) = self.at_rate.iter().find(|at| at.clearly_meets_goal) {
                 (self.recommended, self.headroom) = (Some(chosen.size), chosen.headroom);
-                let smallest = self.at_rate.iter().find(|at| at.may_meet_goal);
-                let has_interval = chosen.p99_ns.is_some_and(|p99| p99.interval().is_some());
-                self.range = smallest.filter(|_| has_interval).map(|it| [it.size, chosen.size]);
             }
             let enough = self.recommended.unwrap_or(curve.best());
             self.rules.iter_mut().for_each(|rule| rule.judge_by_goal(&self.at_rate, enough));
         } else if self.finding == CurveShape::PeakFound {
-            let size = curve.clear_knee();
-            (self.recommended, self.range) = (Some(size), curve.knee_range());
+            let size = curve.safest_knee();
+            self.recommended = Some(size);
             self.headroom = curve.share(size).map(|share| share.value.recip() - 1.0);
+        }
+        if let Some(size) = self.recommended.filter(|&size| self.has_interval(size)) {
+            let smallest = self.curve.iter().find(|at| self.may_be_enough(at.size));
+            self.range = smallest.map(|smallest| [smallest.size, size]);
+            self.confirmed = self.is_clearly_enough(size);
         }
         self.fleet =
             self.recommended.map(|each| FleetSize::of(sweep_rows.point, self.instances, each));

@@ -10,18 +10,17 @@ mod portable;
 mod timer;
 
 use std::pin::Pin;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::LazyLock;
 use std::task::{Context, Poll};
 use std::time::Instant;
 use std::{future, thread};
 
-use poolbench_spec::Style;
+use parking_lot::Mutex;
+use poolbench_spec::{Latencies, Style};
 
 use timer::Entry;
 
-static SLEEPS: AtomicU64 = AtomicU64::new(0);
-static LATENESS_NS: AtomicU64 = AtomicU64::new(0);
+static LATENESS: LazyLock<Mutex<Latencies>> = LazyLock::new(Mutex::default);
 
 /// Never ends early. For [`Style::Threads`] it blocks; for tasks it needs a tokio runtime with
 /// I/O enabled.
@@ -29,10 +28,19 @@ pub fn sleep_until(style: Style, deadline: Instant) -> impl Future<Output = ()> 
     Sleep { style, deadline, entry: None }
 }
 
+/// For the harness's own timekeeping, which is no part of [`lateness`].
+pub fn block_until(deadline: Instant) {
+    if Instant::now() < deadline {
+        #[cfg(target_os = "linux")]
+        alarm::remove_timer_slack();
+        thread::sleep(head_start::wait_for(deadline));
+        head_start::finish(deadline);
+    }
+}
+
 /// How late this process's sleeps have ended. One whose deadline had already passed is not counted.
-pub fn mean_lateness_ns() -> Option<f64> {
-    let sleeps = SLEEPS.load(Relaxed);
-    (sleeps > 0).then(|| LATENESS_NS.load(Relaxed) as f64 / sleeps as f64)
+pub fn lateness() -> Latencies {
+    LATENESS.lock().clone()
 }
 
 pub(crate) async fn for_ever<T>(style: Style) -> T {
@@ -62,10 +70,7 @@ impl Future for Sleep {
             return Poll::Ready(());
         }
         if self.style == Style::Threads {
-            #[cfg(target_os = "linux")]
-            alarm::remove_timer_slack();
-            thread::sleep(head_start::wait_for(deadline));
-            head_start::finish(deadline);
+            block_until(deadline);
             record_lateness(deadline, Instant::now());
             return Poll::Ready(());
         }
@@ -75,6 +80,8 @@ impl Future for Sleep {
 }
 
 fn record_lateness(deadline: Instant, woke: Instant) {
-    LATENESS_NS.fetch_add((woke - deadline).as_nanos() as u64, Relaxed);
-    SLEEPS.fetch_add(1, Relaxed);
+    // To wait for the lock would make this sleep later still.
+    if let Some(mut lateness) = LATENESS.try_lock() {
+        lateness.record((woke - deadline).as_nanos() as u64);
+    }
 }

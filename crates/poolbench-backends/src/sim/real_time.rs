@@ -91,13 +91,15 @@ pub(crate) struct SimDriver {
     mailbox: Mailbox,
     /// Outlives a caller who gives up, so that the next one has to wait for it.
     in_flight: Option<InFlight>,
-    /// Of the last answer. It is taken off the next round trip, so that it does not add up.
+    /// Of the last answer. It is taken off the next one, so that it does not add up.
     lateness: Duration,
 }
 
 struct InFlight {
     finish: Finish,
     round_trip: Duration,
+    /// How much sooner than the model says the answer is due.
+    made_up: Duration,
 }
 
 impl SimDriver {
@@ -114,16 +116,20 @@ impl SimDriver {
         let arrival = (server.schedule.after_stalls(now) - server.origin).as_nanos() as Nanos;
         let mut model = server.model_at(arrival);
         let round_trip = Duration::from_nanos(model.sample(server.settings.round_trip_delay()));
-        self.in_flight = Some(InFlight {
-            finish: model.arrive(arrival, work, self.mailbox.clone()),
-            round_trip: round_trip - self.lateness.min(round_trip / 2),
-        });
+        let finish = model.arrive(arrival, work, self.mailbox.clone());
+        let on_server = match finish {
+            Finish::At(finish) => Duration::from_nanos(finish - arrival),
+            // The model must not be asked for the finish before the statement has left its core.
+            Finish::NotBefore { .. } => Duration::ZERO,
+        };
+        let made_up = self.lateness.min((round_trip + on_server) / 2);
+        self.in_flight = Some(InFlight { finish, round_trip, made_up });
     }
 
     /// Wakes once, or twice if the statement has to queue for a disk.
     async fn await_answer(&mut self) -> DbResult<()> {
-        let Some(InFlight { finish, round_trip }) = &self.in_flight else { return Ok(()) };
-        let answer_to = |finish| self.server.instant(finish) + *round_trip;
+        let Some(InFlight { finish, round_trip, made_up }) = &self.in_flight else { return Ok(()) };
+        let answer_to = |finish| self.server.instant(finish) + *round_trip - *made_up;
         let finish = match *finish {
             Finish::At(finish) => finish,
             Finish::NotBefore { leaves_core, earliest } => {

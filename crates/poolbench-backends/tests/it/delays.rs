@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use poolbench_backends::delay::{mean_lateness_ns, sleep_until};
+use poolbench_backends::delay::{lateness, sleep_until};
 use poolbench_backends::now;
 use poolbench_spec::Style;
 use tokio::runtime::Runtime;
@@ -21,7 +21,7 @@ async fn sleep(style: Style, delay: Duration) {
 #[test]
 fn a_thread_sleeps_without_a_runtime() {
     now(sleep(Style::Threads, ms(100)));
-    assert!(mean_lateness_ns().is_some_and(|late| late > 0.0));
+    assert!(lateness().mean_ns().is_some_and(|late| late > 0.0));
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

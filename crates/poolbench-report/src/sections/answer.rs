@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use poolbench_spec::BackendKind;
 
-use super::{Outline, Part, ResultView, ScenarioView, verdict};
+use super::{Outline, Part, ResultView, ScenarioView, cautions, verdict};
 use crate::words::{self, counted, listed, names};
 use crate::{Block, InTerminal, Section};
 
@@ -20,6 +20,7 @@ pub(super) fn outline(view: &ResultView) -> Outline {
         blocks.push(Block::Lead("No trial was finished, so there is nothing to compare.".into()));
     }
     blocks.extend(database(view).map(Block::Text));
+    blocks.extend(cautions::precision_reached(view));
     let leading = vec![Section::new("The answer", blocks).in_terminal(InTerminal::Last)];
     Outline {
         title: None,
@@ -62,12 +63,20 @@ fn tally(group: &ScenarioView) -> String {
     winners.for_each(|winner| *wins.entry(winner).or_default() += 1);
     wins.sort_by(|_, one, _, other| other.cmp(one));
     let (name, points) = (group.name, counted(group.points.len() as u64, "point"));
+    let ties = group.points.iter().filter_map(|at| at.standing.tie_is_equal_within());
+    let equal = ties.clone().reduce(f64::max).map_or(String::new(), |gap| {
+        format!(
+            " At {} of them, the best pools are equal within {}.",
+            ties.count(),
+            words::at_most(gap)
+        )
+    });
     if wins.is_empty() {
-        return format!("No pool was clearly the best at any of the {points} of {name}.");
+        return format!("No pool was clearly the best at any of the {points} of {name}.{equal}");
     }
     let undecided = match group.points.len() - wins.values().sum::<usize>() {
         0 => String::new(),
-        count => format!(" At the other {count}, no pool was clearly the best."),
+        count => format!(" At the other {count}, no pool was clearly the best.{equal}"),
     };
     let wins = wins.iter().map(|(pool, count)| format!("`{pool}` at {count}"));
     let wins = listed(wins);

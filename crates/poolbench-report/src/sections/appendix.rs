@@ -7,8 +7,8 @@ use crate::words::{Unit, counted};
 use crate::{Block, Cell, Section, Table};
 
 const METHOD: [&str; 4] = [
-    "Each trial is one pool in a fresh process. Each round runs every pool once, in a shuffled \
-     order.",
+    "Each trial is one pool in a fresh process. A round runs each pool once, in a shuffled \
+     order. Rounds that are added for precision go mostly to the pools that are still in doubt.",
     "± and the figures in brackets are 95% intervals over the rounds. A ratio divides the two \
      figures shown, and is paired by round; ≈ marks one whose interval spans 1, which is no clear difference.",
     "Latency includes the wait for a connection, and counts failed requests too, unless a \

@@ -1,12 +1,29 @@
 //! Broken limits and warnings, which every verb's report shows.
 
-use poolbench_analysis::{Trouble, Warning, WarningKind};
+use poolbench_analysis::{Stopped, Trouble, Warning, WarningKind};
 
 use super::ResultView;
 use crate::words::trouble::{broken_limit, message, next_step};
+use crate::words::{counted, grouped, listed, margin, place};
 use crate::{Block, InTerminal, Section};
 
 const MOST_OF_ONE_KIND: usize = 20;
+
+/// Says why the rounds ended, where they reached their precision. Where not, a warning does.
+pub(super) fn precision_reached(view: &ResultView) -> Option<Block> {
+    let all = &view.summary.precision;
+    let reached = all.iter().filter(|it| it.stopped == Stopped::PrecisionReached);
+    let each = reached.filter_map(|it| {
+        let wanted = view.result.points[*it.points.first()?].scenario.measure.precision();
+        let place = (all.len() > 1).then(|| format!(" for {}", place(&it.scenario, &it.params)));
+        let rounds = counted(it.rounds.into(), "round");
+        it.had_questions.then(|| (margin(wanted), rounds + &place.unwrap_or_default()))
+    });
+    let sentences = grouped(each).into_iter().map(|(wanted, rounds)| {
+        format!("The precision of {wanted} was reached after {}.", listed(rounds))
+    });
+    sentences.reduce(|all, next| format!("{all} {next}")).map(Block::Note)
+}
 
 pub(super) fn section(view: &ResultView, is_shown: fn(WarningKind) -> bool) -> Section {
     let limits = capped(view.summary.broken_limits.iter().map(broken_limit), "broken_limits");
@@ -25,7 +42,7 @@ fn warnings(alike: &[Warning]) -> Vec<Block> {
     if let Some(last) = lines.last_mut() {
         *last = format!("{last} {}", next_step(trouble));
     }
-    let may_be_right = matches!(trouble, Trouble::MatchedNothing { .. });
+    let may_be_right = matches!(trouble, Trouble::MatchedNothing { .. } | Trouble::LateTimers);
     lines.into_iter().map(if may_be_right { Block::Text } else { Block::Warning }).collect()
 }
 

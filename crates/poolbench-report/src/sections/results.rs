@@ -10,6 +10,7 @@ use crate::{Block, Cell, Table, Tone};
 
 const OTHER_SETTINGS: &str = "*";
 pub(super) const LOWER_BOUND: &str = "≥";
+const ROUGH: &str = "~";
 const WITH_FAILURES: &str = "†";
 
 pub(super) fn blocks(group: &ScenarioView) -> Vec<Block> {
@@ -64,13 +65,13 @@ fn cells(at: PointView, row: &Row) -> Vec<Cell> {
     let some_failed = at.rows.iter().any(|row| row.is_ok() && row.failed_share() > Some(0.0));
     let served = Unit::Share.or_dash(row.served_share().filter(|_| some_failed));
     let rate = row.per_second;
-    let margin =
-        rate.and_then(|rate| Some(rate.high? / rate.value - 1.0)).filter(|it| it.is_finite());
+    let margin = rate.and_then(|rate| rate.margin());
+    let rough = if row.imprecise.contains(&Metric::PerSecond) { ROUGH } else { "" };
     let first = [
         pool,
         Cell::figure(size.cloned().unwrap_or_default()),
         Cell::figure(served).toned(if row.fails_often() { Tone::Bad } else { Tone::Plain }),
-        Cell::figure(Unit::Number.or_dash(rate.map(|rate| rate.value))),
+        Cell::figure(format!("{rough}{}", Unit::Number.or_dash(rate.map(|rate| rate.value)))),
         Cell::figure(margin.map_or(String::new(), |it| format!("{:.1}%", it * 100.0)))
             .toned(Tone::Muted),
         against_leader(at, row),
@@ -86,7 +87,11 @@ fn times(row: &Row) -> [Cell; 4] {
         None => (row.latency_ns, None, WITH_FAILURES),
     };
     let cell = |times: Option<Percentiles>, metric, pick: fn(Percentiles) -> u64| {
-        let bound = if row.is_lower_bound(metric) { LOWER_BOUND } else { "" };
+        let bound = match metric {
+            _ if row.is_lower_bound(metric) => LOWER_BOUND,
+            _ if row.imprecise.contains(&metric) => ROUGH,
+            _ => "",
+        };
         let text =
             times.map(|times| format!("{bound}{}{mark}", Unit::Nanos.format(pick(times) as f64)));
         Cell::figure(text.unwrap_or("–".into()))
@@ -138,7 +143,7 @@ fn against_leader(at: PointView, row: &Row) -> Cell {
     }
 }
 
-fn placed(at: PointView, Placing { pool, against_leader }: &Placing) -> String {
+fn placed(at: PointView, Placing { pool, against_leader, .. }: &Placing) -> String {
     let standing = at.standing;
     let ratio = against_leader.ratio.map(words::ratio).unwrap_or_default();
     // A starved row needs the room of the interval for saying so.
@@ -183,6 +188,10 @@ fn legend(group: &ScenarioView) -> Option<Block> {
     let failing = || group.rows().filter(|row| row.is_ok() && row.fails_often());
     let sentences = [
         (group.rows().any(|row| row.rounds.len() > 1), "± and the brackets are 95% intervals."),
+        (
+            group.rows().any(|row| row.is_ok() && !row.imprecise.is_empty()),
+            "~ marks a rough figure: from noisy rounds, few requests or late timers.",
+        ),
         (
             placings.any(|it| it.against_leader.verdict == Difference::NoClearDifference),
             "≈ means no clear difference from the leader.",

@@ -83,7 +83,11 @@ fn faults(PointView { point, .. }: PointView) -> Option<String> {
 
 fn rounds(at: PointView) -> Option<String> {
     let scenario = &at.point.scenario;
-    let rounds = counted(scenario.measure.rounds.into(), "round");
+    let counts = at.rows.iter().filter(|row| row.is_ok()).map(|row| row.rounds.len() as u64);
+    let rounds = match (counts.clone().min(), counts.max()) {
+        (Some(fewest), Some(most)) if fewest < most => format!("{fewest} to {most} rounds"),
+        (_, most) => counted(most.unwrap_or(scenario.measure.rounds.into()), "round"),
+    };
     let longest = at.rows.iter().map(|row| row.timing.duration.0).max();
     let window =
         longest.filter(|_| !scenario.ends_when_done()).map(|it| format!(" of {}", time(it)));

@@ -37,13 +37,14 @@ pub fn details(at: PointView) -> Vec<String> {
     };
     let hidden_gap = standing.hidden_gap().map(|gap| {
         format!(
-            "The noise could hide a gap of {}; more rounds would narrow it.",
+            "The run was too noisy to tell: it could hide a gap of {}.",
             Unit::Times.format(gap)
         )
     });
     let sentences = [
         others_failures(at),
         hidden_gap,
+        nearly_equal(at),
         set_rate(at),
         last_place(at),
         left_out(&standing.fell_behind, "failed requests or fell behind."),
@@ -78,13 +79,31 @@ fn lead(at: PointView, leader: &Row) -> String {
         Some(_) if tied.iter().any(is_unjudged) => {
             format!("`{pool}` led with {figure}, but one round cannot tell that from chance.")
         }
-        Some(_) => format!(
-            "There is no clear difference in {} between {}. `{pool}` led{}, with {figure}.",
-            metric_name(standing.metric),
-            names([pool].into_iter().chain(tied.iter().map(|it| &it.pool))),
-            if is_among_fair { " the fair pools" } else { "" },
-        ),
+        Some(_) => {
+            let metric = metric_name(standing.metric);
+            let pools = names([pool].into_iter().chain(tied.iter().map(|it| &it.pool)));
+            let tie = match standing.tie_is_equal_within() {
+                Some(gap) => {
+                    format!("{pools} are equal within {} in {metric}", words::at_most(gap))
+                }
+                None => format!("There is no clear difference in {metric} between {pools}"),
+            };
+            let among = if is_among_fair { " the fair pools" } else { "" };
+            format!("{tie}. `{pool}` led{among}, with {figure}.")
+        }
     }
+}
+
+/// Those that the headline does not call equal, as their gap is clear or others' is unknown.
+fn nearly_equal(at: PointView) -> Option<String> {
+    let standing = at.standing;
+    let is_said = |it: &Placing| !it.is_beaten() && standing.tie_is_equal_within().is_some();
+    let equal = standing.contenders().filter(|it| !is_said(it));
+    let (pools, gaps): (Vec<_>, Vec<f64>) =
+        equal.filter_map(|it| Some((&it.pool, it.equal_within?))).unzip();
+    let gap = words::at_most(gaps.into_iter().reduce(f64::max)?);
+    let is = if pools.len() == 1 { "is" } else { "are" };
+    Some(format!("{} {is} equal to the leader within {gap}.", names(pools)))
 }
 
 fn figure(row: &Row, metric: Metric) -> String {

@@ -55,6 +55,18 @@ pub fn time(duration: Duration) -> String {
     Unit::Nanos.format(duration.as_nanos() as f64)
 }
 
+/// `±3%`. It is rounded up, so that a margin never reads as smaller than it is.
+pub fn margin(share: f64) -> String {
+    format!("±{}", at_most(share))
+}
+
+/// A share that is a bound, rounded up to a tenth of a percent.
+pub fn at_most(share: f64) -> String {
+    /// Keeps 0.03 from becoming 3.1% through its binary form.
+    const ROUNDING_ERROR: f64 = 1e-9;
+    Unit::Share.format((share * 1e3 - ROUNDING_ERROR).ceil() / 1e3)
+}
+
 /// `2.41× (2.30–2.52)`. It has the decimals that it takes to see whether the interval spans 1.
 pub fn ratio(ratio: Estimate) -> String {
     const MOST_DECIMALS: usize = 9;

@@ -7,7 +7,10 @@ use super::{check, claim, sizing};
 
 pub(crate) fn why(summary: &Summary) -> String {
     let (what, why) = if let Some(sizings) = &summary.sizing {
-        ("no size can be recommended", sizings.first().map(sizing::why_no_size))
+        let lacking = sizings.iter().find(|sizing| sizing.recommended.is_none());
+        let each_has_its_own =
+            sizings.first().map(|_| "no one size meets the goal for every pool".into());
+        ("no size can be recommended", lacking.map(sizing::why_no_size).or(each_has_its_own))
     } else if let Some(checks) = &summary.checks {
         ("nothing was checked", checks.first().map(check::evidence))
     } else if let Some(claims) = &summary.claims {

@@ -1,13 +1,16 @@
 //! Warnings and broken limits, and what to do about them.
 
-use poolbench_analysis::{BrokenLimit, Trouble, Warning};
+use poolbench_analysis::{BrokenLimit, Margin, Trouble, Warning};
 use poolbench_spec::{Failure, Status};
 
-use super::{Unit, counted, names, place, row_name};
+use super::{Unit, counted, margin, metric_name, names, place, row_name, time};
 
 pub fn message(warning: &Warning) -> String {
     let what = what_happened(&warning.trouble);
     match &warning.scenario {
+        Some(scenario) if warning.pools.is_empty() => {
+            format!("The run of {} {what}.", place(scenario, &warning.params))
+        }
         Some(scenario) => {
             format!("{} in {} {what}.", names(&warning.pools), place(scenario, &warning.params))
         }
@@ -32,6 +35,20 @@ pub fn what_happened(trouble: &Trouble) -> String {
             "had only 1 round, so there are no intervals".into()
         }
         Trouble::FewRounds { rounds } => format!("had only {rounds} rounds, so intervals are wide"),
+        Trouble::Imprecise { budget, rounds, margin: Margin { metric, reached, wanted } } => {
+            let rounds = counted((*rounds).into(), "round");
+            let end = budget.map_or(format!("reached the limit of {rounds}"), |budget| {
+                format!("spent its budget of {} in {rounds}", time(budget.0))
+            });
+            let (metric, goal) = (metric_name(*metric), margin(*wanted));
+            match *reached {
+                reached if reached <= *wanted => format!("{end}, too few to confirm its {goal}"),
+                ..1.0 => {
+                    format!("{end}: {metric} is known to {}, and not {goal}", margin(*reached))
+                }
+                _ => format!("{end}: {metric} is known only roughly, and not to {goal}"),
+            }
+        }
         Trouble::Status { status, reason } => {
             format!("{}: {}", status_verb(*status), given_reason(reason.as_deref()))
         }
@@ -60,6 +77,10 @@ pub fn what_happened(trouble: &Trouble) -> String {
             format!("had {requests} unfinished at the end, so its true p99 is higher than shown")
         }
         Trouble::StillChanging => "was still warming up while it was measured".into(),
+        Trouble::LateTimers => {
+            "may show too high a p99: poolbench's own timers woke late by a notable part of it"
+                .into()
+        }
         Trouble::RequestsNotMade { share_made } => {
             format!("made only {} of its requests in the window", share(share_made))
         }
@@ -87,8 +108,12 @@ pub fn next_step(trouble: &Trouble) -> &'static str {
         Trouble::PartialRun { .. } => "Run it again to the end before relying on it.",
         Trouble::UnoptimisedBuild { .. } => "Build with `--release`, and run it again.",
         Trouble::FewRounds { .. } => {
-            "For verdicts to rely on, use `--set measure.rounds=5` or more."
+            "For verdicts to rely on, leave out `--quick` and `measure.rounds`."
         }
+        Trouble::Imprecise { budget: Some(_), .. } => {
+            "Raise `measure.budget`, or use a quieter machine."
+        }
+        Trouble::Imprecise { budget: None, .. } => "Lengthen `measure.duration`.",
         Trouble::Status { status: Status::Invalid, .. } => {
             "The pool is not at fault. Remove that cause, and run it again."
         }
@@ -109,6 +134,7 @@ pub fn next_step(trouble: &Trouble) -> &'static str {
             "These are not the figures of a running service. Leave out `--quick`, or lengthen \
              `measure.warmup`."
         }
+        Trouble::LateTimers => "The machine is busy, or the requests are very short.",
         Trouble::RequestsNotMade { .. } => "Lengthen `measure.duration`, or lower `load.requests`.",
         Trouble::GrowingBacklog { .. } => {
             "That is overload, and a longer run would show worse latency: lower the rate, or try \

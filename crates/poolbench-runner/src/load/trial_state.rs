@@ -148,7 +148,7 @@ impl TrialState {
     /// Sleeps on a thread that is no client.
     pub fn block_until(&self, time: Nanos) {
         while self.clock.now() < time {
-            poolbench_backends::now(delay::sleep_until(Style::Threads, self.clock.instant(time)));
+            delay::block_until(self.clock.instant(time));
         }
     }
 }

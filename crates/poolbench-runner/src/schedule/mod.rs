@@ -10,11 +10,10 @@ mod watch;
 
 use std::collections::HashSet;
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use poolbench_backends::cleanup::CleanupError;
@@ -22,11 +21,10 @@ use poolbench_spec::{
     Answer, Header, JournalEntry, Point, RunResult, Status, Target, Timing, Trial,
 };
 
-pub use order::estimate;
+pub use order::{Order, Turn, trial_time};
 pub use runners::{Launcher, Runner, Runners};
 
 use self::journal::Journal;
-use self::order::Turn;
 use self::supervise::{Pass, Supervisor};
 
 /// A point to measure, with its database if that is real.
@@ -50,8 +48,8 @@ pub struct JobDatabase {
 /// Is told of a run's progress.
 pub trait Observer: Sync {
     fn trial_starts(&self, point: &Point, pool: &str, round: u32);
-    /// `estimate` is this trial's part of what [`estimate`] gave.
-    fn trial_ends(&self, estimate: Duration);
+    /// A trial that is skipped takes no time.
+    fn trial_ends(&self, point: &Point, turn: Turn, took: Duration);
     /// A trial was too short for its figures, and runs again. So do the point's later trials.
     fn trials_lengthen(&self, point: &Point, timing: Timing);
 }
@@ -91,6 +89,10 @@ pub struct Bench {
     needed_timing: NeededTiming,
     sequence_offset: AtomicU64,
     journal: Mutex<Journal>,
+    /// One for each point of the result, with the timing that its next trial gets.
+    jobs: Vec<(Job, Mutex<Timing>)>,
+    /// Pairs of a point and an entrant that get no further trial.
+    given_up: Mutex<HashSet<(usize, usize)>>,
 }
 
 impl Bench {
@@ -108,6 +110,8 @@ impl Bench {
             needed_timing,
             sequence_offset: AtomicU64::new(0),
             journal,
+            jobs: Vec::new(),
+            given_up: Mutex::default(),
         })
     }
 
@@ -116,49 +120,38 @@ impl Bench {
         &mut self.journal.get_mut().result
     }
 
-    /// Runs every round of every job, and gives the places of their points in the result.
-    ///
+    /// Gives the place of the first job's point in the result. The others follow it.
+    pub fn add(&mut self, jobs: Vec<Job>) -> Result<usize, RunError> {
+        let first = self.jobs.len();
+        for job in jobs {
+            self.journal.get_mut().append(JournalEntry::Point(job.point.clone().into()))?;
+            let timing = Mutex::new(Timing::of(&job.point.scenario));
+            self.jobs.push((job, timing));
+        }
+        Ok(first)
+    }
+
     /// More than one trial at once is only for scenarios that mostly wait, and time nothing fine.
-    pub fn measure(
-        &mut self,
-        jobs: &[Job],
+    pub fn run(
+        &self,
+        turns: Vec<Turn>,
         at_once: usize,
         observer: &dyn Observer,
-    ) -> Result<Range<usize>, RunError> {
-        let journal = self.journal.get_mut();
-        let first_point = journal.result.points.len();
-        for job in jobs {
-            journal.append(JournalEntry::Point(job.point.clone().into()))?;
-        }
-        let turns = Mutex::new(order::turns(jobs, journal.result.header.seed).into_iter());
-        let given_up = Mutex::new(HashSet::new());
-        let timings =
-            Vec::from_iter(jobs.iter().map(|job| Mutex::new(Timing::of(&job.point.scenario))));
+    ) -> Result<(), RunError> {
+        let turns = Mutex::new(turns.into_iter());
         let work = || -> Result<(), RunError> {
             let next = || turns.lock().next();
             std::iter::from_fn(next).try_for_each(|turn| {
-                let job = &jobs[turn.job];
-                let row = (turn.job, turn.entrant);
-                if !given_up.lock().contains(&row) {
-                    observer.trial_starts(
-                        &job.point,
-                        &job.point.entrants[turn.entrant].name,
-                        turn.round,
-                    );
-                    let status = self.run_turn(
-                        job,
-                        first_point + turn.job,
-                        turn,
-                        &timings[turn.job],
-                        observer,
-                    );
+                let (row, started) = ((turn.point, turn.entrant), Instant::now());
+                if !self.given_up.lock().contains(&row) {
+                    let status = self.run_turn(turn, observer);
                     let status = status.inspect_err(|_| *turns.lock() = Default::default())?;
                     // Another round would change neither, and a hang takes long.
                     if matches!(status, Status::Unsupported | Status::Hung) {
-                        given_up.lock().insert(row);
+                        self.given_up.lock().insert(row);
                     }
                 }
-                observer.trial_ends(order::trial_time(&job.point));
+                observer.trial_ends(&self.jobs[turn.point].0.point, turn, started.elapsed());
                 Ok(())
             })
         };
@@ -166,19 +159,14 @@ impl Bench {
             let others: Vec<_> = (1..at_once).map(|_| scope.spawn(work)).collect();
             let own = work();
             others.into_iter().map(|other| other.join().expect("no panic")).fold(own, Result::and)
-        })?;
-        Ok(first_point..first_point + jobs.len())
+        })
     }
 
-    fn run_turn(
-        &self,
-        job: &Job,
-        point: usize,
-        turn: Turn,
-        shared_timing: &Mutex<Timing>,
-        observer: &dyn Observer,
-    ) -> Result<Status, RunError> {
+    fn run_turn(&self, turn: Turn, observer: &dyn Observer) -> Result<Status, RunError> {
+        let (job, shared_timing) = &self.jobs[turn.point];
         let entrant = &job.point.entrants[turn.entrant];
+        observer.trial_starts(&job.point, &entrant.name, turn.round);
+        let mut has_repeated = false;
         loop {
             if self.interrupted.load(Ordering::Relaxed) {
                 return Err(RunError::Interrupted);
@@ -190,7 +178,7 @@ impl Bench {
             blame_database(job, &mut answer, failure.as_ref());
             let status = answer.status;
             let mut trial = Trial {
-                point,
+                point: turn.point,
                 pool: entrant.name.clone(),
                 round: turn.round,
                 seed: turn.seed,
@@ -201,6 +189,12 @@ impl Bench {
             };
             if status == Status::Ok && failure.is_none() {
                 let needed = (self.needed_timing)(&job.point, &trial).max(timing);
+                // A busy machine can look like a cold start once, but seldom twice in a row.
+                let is_only_warmup = needed == Timing { warmup: needed.warmup, ..timing };
+                if needed != timing && is_only_warmup && !has_repeated && trial.timing.is_none() {
+                    has_repeated = true;
+                    continue;
+                }
                 if needed != timing {
                     let mut shared = shared_timing.lock();
                     *shared = needed.max(*shared);

@@ -7,49 +7,43 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::Job;
-
 /// Starting a process, filling its pool and cooling down, roughly.
 const OVERHEAD: Duration = Duration::from_millis(100);
 
+/// A trial that is yet to run.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
-    pub job: usize,
+pub struct Turn {
+    /// An index into the result's points.
+    pub point: usize,
     pub entrant: usize,
     pub round: u32,
     pub seed: u64,
 }
 
-/// Scenario by scenario, and round by round. In a round the points are shuffled, and at each
-/// point the pools, so that what is compared runs close together and in no fixed order.
-pub(super) fn turns(jobs: &[Job], seed: u64) -> Vec<Turn> {
-    let mut rng = SmallRng::seed_from_u64(seed);
-    let mut turns = Vec::new();
-    let mut indices: Vec<usize> = (0..jobs.len()).collect();
-    for scenario in indices.chunk_by_mut(|&a, &b| jobs[a].point.name == jobs[b].point.name) {
-        let rounds = |job: usize| jobs[job].point.scenario.measure.rounds;
-        for round in 0..scenario.iter().map(|&job| rounds(job)).max().unwrap_or(0) {
-            // Small enough to be exact in every reader of JSON.
-            let seed = rng.random::<u64>() >> 11;
-            scenario.shuffle(&mut rng);
-            for &job in scenario.iter().filter(|&&job| round < rounds(job)) {
-                let first = turns.len();
-                let entrants = 0..jobs[job].point.entrants.len();
-                turns.extend(entrants.map(|entrant| Turn { job, entrant, round, seed }));
-                turns[first..].shuffle(&mut rng);
-            }
-        }
+/// Draws the order and the seed of each round.
+pub struct Order(SmallRng);
+
+impl Order {
+    pub fn new(seed: u64) -> Self {
+        Self(SmallRng::seed_from_u64(seed))
     }
-    turns
+
+    /// `rows` are pairs of a point and an entrant, by point. The points are shuffled, and at each
+    /// point the pools, so that what is compared runs close together and in no fixed order.
+    pub fn round(&mut self, round: u32, mut rows: Vec<(usize, usize)>) -> Vec<Turn> {
+        // Small enough to be exact in every reader of JSON.
+        let seed = self.0.random::<u64>() >> 11;
+        let mut points = Vec::from_iter(rows.chunk_by_mut(|one, next| one.0 == next.0));
+        points.shuffle(&mut self.0);
+        points.iter_mut().for_each(|rows| rows.shuffle(&mut self.0));
+        let rows = points.into_iter().flatten();
+        rows.map(|&mut (point, entrant)| Turn { point, entrant, round, seed }).collect()
+    }
 }
 
-pub(super) fn trial_time(point: &Point) -> Duration {
+/// About how long one trial takes.
+pub fn trial_time(point: &Point) -> Duration {
     let scenario = &point.scenario;
     let unknown = scenario.measure.warmup.0 + Duration::from_secs(1);
     OVERHEAD + if scenario.ends_when_done() { unknown } else { scenario.load_time() }
-}
-
-/// About how long it takes to measure these points, one trial at a time.
-pub fn estimate<'a>(points: impl IntoIterator<Item = &'a Point>) -> Duration {
-    points.into_iter().map(|point| trial_time(point) * point.trials()).sum()
 }

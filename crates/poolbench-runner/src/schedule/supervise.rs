@@ -154,6 +154,8 @@ impl Supervisor<'_> {
             Some(schema) => scenario.clone().in_scratch_schema(schema),
             None => scenario.clone(),
         };
+        // They concern no single trial, and a runner refuses keys that it does not know.
+        (scenario.measure.precision, scenario.measure.budget) = (None, None);
         scenario.measure.step = Some(Span(scenario.series_step()));
         scenario.measure.duration = (!scenario.ends_when_done()).then(|| Span(scenario.duration()));
         let limits_itself = scenario.cancels_requests() && !self.job.point.proxy_limits_sessions();

@@ -73,7 +73,9 @@ impl Conductor<'_> {
         measurement.counted_without_clock = trial_state.two_passes;
         measurement.cpu_ns = Some(nanos(last.cpu - first.cpu));
         measurement.peak_memory_bytes = peak_memory_bytes();
-        measurement.delay_error_ns = delay::mean_lateness_ns();
+        let lateness = delay::lateness();
+        measurement.delay_error_ns = lateness.mean_ns();
+        measurement.delay_error_p99_ns = lateness.quantile_ns(0.99);
         measurement.sequence_used = trial_state.sequence_used();
         (measurement, stuck)
     }

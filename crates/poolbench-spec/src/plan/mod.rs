@@ -15,8 +15,13 @@ pub use overrides::{Override, Overrides, UrlOverride};
 pub use source::{Source, SpecError};
 
 use crate::{
-    Adjustable, DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, suggest,
+    Adjustable, DatabaseUrl, MAX_MATRIX_POINTS, PoolInfo, Request, Scenario, ServerInfo, Span,
+    suggest,
 };
+
+const USUAL_BUDGET: Span = Span::secs(60);
+/// With its set-up and its report, a sweep then ends within five minutes.
+const SWEEP_BUDGET: Span = Span::secs(270);
 
 /// One combination of a scenario's matrix, with the pools that meet there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,9 +42,15 @@ pub struct Point {
 }
 
 impl Point {
-    /// How many trials it takes.
+    /// How many trials it takes, without any rounds that are added.
     pub fn trials(&self) -> u32 {
         self.entrants.len() as u32 * self.scenario.measure.rounds
+    }
+
+    /// The time after which its scenario gets no further round.
+    pub fn budget(&self) -> Span {
+        let usual = if self.phase.is_some() { SWEEP_BUDGET } else { USUAL_BUDGET };
+        self.scenario.measure.budget.unwrap_or(usual)
     }
 
     pub fn entrant(&self, name: &str) -> Option<&Entrant> {
@@ -106,10 +117,11 @@ impl Source {
         validate::scenario(&scenario)?;
         keep_only(&mut scenario)?;
         let entrants = entrant::resolve(&mut scenario, pools)?;
-        let adjustable = match overrides.quick {
-            true => Adjustable::default(),
-            false => Adjustable::of(&document["measure"], &scenario),
-        };
+        let mut adjustable = Adjustable::of(&document["measure"], &scenario);
+        if overrides.quick {
+            let rounds = adjustable.rounds && overrides.asks_for_precision();
+            adjustable = Adjustable { rounds, ..Adjustable::default() };
+        }
         Ok(Point {
             adjustable,
             name: self.name().to_owned(),

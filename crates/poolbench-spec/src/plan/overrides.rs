@@ -130,8 +130,12 @@ impl Overrides {
         }
     }
 
-    pub(super) fn sets(&self, key: &str) -> bool {
+    pub fn sets(&self, key: &str) -> bool {
         self.set.iter().any(|set| set.key == key)
+    }
+
+    pub fn asks_for_precision(&self) -> bool {
+        self.sets("measure.precision") || self.sets("measure.budget")
     }
 
     /// That of `--url` or `POOLBENCH_URL`.

@@ -150,7 +150,7 @@ impl Databases {
                 writes.extend(self.describe_writes(point)?);
             }
             if at_once > 0 {
-                time += batch.time.unwrap_or_else(|| progress::expected(&there, at_once));
+                time += batch.time.unwrap_or_else(|| progress::longest_time(there, at_once));
             }
         }
         let server = self.servers.get_mut(url).expect("it was inspected for its budget");
@@ -158,7 +158,7 @@ impl Databases {
         let ServerInfo { version, address, database, .. } = &server.info;
         let mut sentences = vec![format!(
             "Loading {version} at {address}, database {database}: at most {ceiling} connections, \
-             for about {}, or longer if statements are slow or take long to warm up.",
+             for up to about {}, or longer if statements are slow or take long to warm up.",
             HumanDuration(time.max(Duration::from_secs(1)))
         )];
         if writes.is_empty() {

@@ -5,7 +5,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use poolbench_analysis::{Comparison, Gate, GateOutcome};
 use poolbench_report::{comparison_json, words};
-use poolbench_spec::Metric;
+use poolbench_spec::{Metric, Percent};
 
 use crate::error::{self, CommandError, Ending};
 use crate::{console, saved};
@@ -27,8 +27,8 @@ pub(crate) struct Compare {
     /// The new result
     new: Option<PathBuf>,
     /// The loss of speed that is allowed
-    #[arg(long, default_value = "5%", value_name = "PERCENT", value_parser = share)]
-    threshold: f64,
+    #[arg(long, default_value = "5%", value_name = "PERCENT")]
+    threshold: Percent,
     /// Pools that are unchanged. The others are judged by their speed relative to these, which
     /// takes out the machine's drift between the runs
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "new")]
@@ -46,7 +46,8 @@ pub(crate) struct Compare {
 
 impl Compare {
     pub fn run(self) -> Ending {
-        let gate = Gate { threshold: self.threshold, anchors: self.anchor, metric: self.metric };
+        let gate =
+            Gate { threshold: self.threshold.share(), anchors: self.anchor, metric: self.metric };
         let old = saved::read(&self.old)?;
         let comparison = match &self.new {
             Some(new) => Comparison::across(&old, &saved::read(new)?, &gate),
@@ -82,14 +83,4 @@ fn metric() -> impl TypedValueParser<Value = Metric> {
     PossibleValuesParser::new(METRICS.map(|(name, _)| name)).map(|given| {
         METRICS.iter().find(|(name, _)| *name == given).expect("clap has checked the name").1
     })
-}
-
-/// A bare number is refused, since 0.5 could be half of the speed or half a percent of it.
-fn share(text: &str) -> Result<f64, String> {
-    let percent =
-        text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    let percent = percent.filter(|&percent| percent > 0.0 && percent < 100.0);
-    percent
-        .map(|percent| percent / 100.0)
-        .ok_or("write a percentage between 0 and 100, such as 5%".into())
 }

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use clap::Args;
 use poolbench_runner::Contestant;
 use poolbench_spec::{
@@ -13,6 +15,8 @@ use crate::options::Measuring;
 use crate::{builtin, console};
 
 const FOLDER: &str = "published";
+/// These change how well a claim is tested, and not what is tested.
+const EFFORT: [&str; 3] = ["measure.rounds", "measure.precision", "measure.budget"];
 
 /// Run published benchmarks again, and judge each of their claims
 #[derive(Args)]
@@ -68,11 +72,11 @@ impl Reproduce {
         let prepared: Vec<_> =
             planned.into_iter().map(prepare).collect::<Result<_, CommandError>>()?;
         let keys = invocation.overrides.set.iter().map(|set| set.key.clone());
-        let changed = keys.filter(|key| key != "measure.rounds").collect();
+        let changed = keys.filter(|key| !EFFORT.contains(&key.as_str())).collect();
         invocation.kind = RunKind::Reproduce(Reproduction { benchmarks, changed });
         let measured = prepared
-            .iter()
-            .try_for_each(|(jobs, at_once)| invocation.measure(jobs, *at_once).map(drop));
+            .into_iter()
+            .try_for_each(|(jobs, at_once)| invocation.measure(jobs, at_once, Duration::ZERO));
         invocation.finish(measured)
     }
 }
@@ -160,5 +164,10 @@ fn plan(
     // The file has its own quick form: the usual one would cut windows that have to be long.
     let overrides = Overrides { pools: Some(pools), quick: false, ..invocation.overrides.clone() };
     let source = Source::from_document(&benchmark.point_name(scenario), document);
-    Ok(source.plan(&overrides, invocation.pools())?)
+    let mut points = source.plan(&overrides, invocation.pools())?;
+    // The file's rounds are ours and not the user's, so a claim that they leave open gets more.
+    let has_time = overrides.asks_for_precision() || !invocation.options.quick;
+    let adds_rounds = has_time && !benchmark.side_by_side && !overrides.sets("measure.rounds");
+    points.iter_mut().for_each(|point| point.adjustable.rounds = adds_rounds);
+    Ok(points)
 }

@@ -1,33 +1,84 @@
 //! A sweep's answer, in sentences.
 
-use poolbench_analysis::{CurveShape, FleetSize, ModelFit, Sizing, WhyLeftOut};
-use poolbench_spec::{BackendKind, Goal, Point};
+use poolbench_analysis::{CurveShape, FleetSize, ModelFit, SizeForAll, Sizing, WhyLeftOut};
+use poolbench_spec::{BackendKind, Baseline, Goal, Point};
 
 use crate::Block;
 use crate::words::sizing::{rule_name, why_left_out, why_no_size};
-use crate::words::{self, Unit, counted, grouped, listed, time};
+use crate::words::{self, Unit, counted, grouped, listed, names, time};
 
 pub(super) fn blocks(sizing: &Sizing, goal: Option<Goal>, point: &Point) -> Vec<Block> {
+    let lead = lead(sizing, goal, &subject(format!("`{}`", sizing.pool), sizing, point));
+    let own =
+        [range(sizing), headroom(sizing, goal), no_peak(sizing), sizing.fleet.and_then(fleet)];
+    with_remarks(lead, own.into_iter().flatten(), sizing)
+}
+
+/// One size for several pools. `sizings` are their own, of which there is at least one.
+pub(super) fn for_all(
+    size: &SizeForAll,
+    sizings: &[&Sizing],
+    goal: Option<Goal>,
+    point: &Point,
+) -> Vec<Block> {
+    let shipped =
+        if point.scenario.pool.settings == Baseline::Defaults { " as shipped" } else { "" };
+    let subject = subject(names(&size.pools) + shipped, sizings[0], point);
+    let lacking = sizings.iter().find(|sizing| sizing.recommended.is_none());
+    let lead = match (size.recommended, lacking) {
+        (Some(each), _) => {
+            let clearly = if size.confirmed { "clearly " } else { "" };
+            let why = match goal {
+                Some(goal) => format!("the smallest size measured at which each {clearly}carries {}", aim(goal)),
+                None if size.confirmed => {
+                    "the smallest size measured at which each clearly comes within 5% of its peak".into()
+                }
+                None => "none is known to need more. The run could not confirm that each comes within 5% of its peak there".into(),
+            };
+            format!("{} for {subject}: {why}.", advice(each, size.fleet))
+        }
+        (None, Some(lacking)) => {
+            let pool = &lacking.pool;
+            format!(
+                "No size is recommended for all of {subject}. {}",
+                self::lead(lacking, goal, &format!("`{pool}`"))
+            )
+        }
+        (None, None) => {
+            format!("No one size meets the goal for all of {subject}. Each has its own.")
+        }
+    };
+    let own = [
+        Some("No pool was named. For one pool's own answer, give `--pools`.".into()),
+        lacking.and_then(|sizing| no_peak(sizing)),
+        size.fleet.and_then(fleet),
+    ];
+    with_remarks(lead, own.into_iter().flatten(), sizings[0])
+}
+
+fn subject(pools: String, sizing: &Sizing, point: &Point) -> String {
     let params =
         (!sizing.params.is_empty()).then(|| format!(", with {}", words::params(&sizing.params)));
-    let subject =
-        format!("`{}` on {}{}", sizing.pool, words::database(point), params.unwrap_or_default());
-    let lead = match (sizing.recommended, goal) {
-        (Some(size), _) => recommendation(sizing, size, goal, &subject),
-        (None, Some(goal)) if !sizing.at_rate.is_empty() => missed(sizing, goal, &subject),
+    format!("{pools} on {}{}", words::database(point), params.unwrap_or_default())
+}
+
+fn lead(sizing: &Sizing, goal: Option<Goal>, subject: &str) -> String {
+    match (sizing.recommended, goal) {
+        (Some(size), _) => recommendation(sizing, size, goal, subject),
+        (None, Some(goal)) if !sizing.at_rate.is_empty() => missed(sizing, goal, subject),
         (None, _) => format!("No size is recommended for {subject}: {}.", why_no_size(sizing)),
-    };
+    }
+}
+
+fn with_remarks(lead: String, own: impl Iterator<Item = String>, sizing: &Sizing) -> Vec<Block> {
     let simulated = "The database was simulated. To size a pool for yours, give `--url`.";
-    let points = [
-        range(sizing),
-        headroom(sizing, goal),
-        no_peak(sizing),
-        sizing.fleet.and_then(fleet),
+    let shared = [
         smallest_tried(sizing),
         shared_cores(sizing),
         (sizing.backend == BackendKind::Sim).then(|| simulated.into()),
     ];
-    let points: Vec<String> = points.into_iter().flatten().chain(left_out(sizing)).collect();
+    let points: Vec<String> =
+        own.chain(shared.into_iter().flatten()).chain(left_out(sizing)).collect();
     let points = (!points.is_empty()).then_some(Block::Bullets(points));
     [Block::Lead(lead)].into_iter().chain(points).collect()
 }
@@ -37,16 +88,23 @@ fn peak(sizing: &Sizing) -> String {
 }
 
 fn recommendation(sizing: &Sizing, size: u32, goal: Option<Goal>, subject: &str) -> String {
-    let clearly = if sizing.range.is_some() { "clearly " } else { "" };
-    let why = match goal {
-        Some(goal) => format!("{clearly}carries {}", aim(goal)),
-        None => format!("{clearly}comes within 5% of the peak of {}", peak(sizing)),
+    let clearly = if sizing.confirmed { "clearly " } else { "" };
+    let aim = match goal {
+        Some(goal) => format!("carries {}", aim(goal)),
+        None => format!("comes within 5% of the peak of {}", peak(sizing)),
     };
-    let fleet = sizing.fleet.filter(|fleet| fleet.instances > 1).map(|fleet| {
+    let why = match sizing.range.is_some() && !sizing.confirmed {
+        true => format!("the size that most likely {aim}. The run was too noisy to confirm it"),
+        false => format!("the smallest size measured that {clearly}{aim}"),
+    };
+    format!("{} for {subject}: {why}.", advice(size, sizing.fleet))
+}
+
+fn advice(size: u32, fleet: Option<FleetSize>) -> String {
+    let fleet = fleet.filter(|fleet| fleet.instances > 1).map(|fleet| {
         format!(" in each of the {} instances, {} in all,", fleet.instances, fleet.total)
     });
-    let (size, fleet) = (counted(size.into(), "connection"), fleet.unwrap_or_default());
-    format!("Use {size}{fleet} for {subject}: the smallest size measured that {why}.")
+    format!("Use {}{}", counted(size.into(), "connection"), fleet.unwrap_or_default())
 }
 
 fn aim(Goal { rate, p99 }: Goal) -> String {
@@ -67,7 +125,7 @@ fn missed(sizing: &Sizing, goal: Goal, subject: &str) -> String {
         }
     };
     let (clearly, next) = match sizing.at_rate.iter().any(|at| at.may_meet_goal) {
-        true => ("clearly ", " More `measure.rounds` would tell."),
+        true => ("clearly ", " The run could not tell whether one does."),
         false => ("", ""),
     };
     format!(
@@ -102,10 +160,7 @@ fn no_peak(sizing: &Sizing) -> Option<String> {
 
 fn range(sizing: &Sizing) -> Option<String> {
     let [low, _] = sizing.range.filter(|[low, chosen]| low < chosen)?;
-    Some(format!(
-        "A size as small as {low} may be enough, but this run could not confirm it. More \
-         `measure.rounds` would tell."
-    ))
+    Some(format!("A size as small as {low} may be enough, but this run could not confirm it."))
 }
 
 fn headroom(sizing: &Sizing, goal: Option<Goal>) -> Option<String> {

@@ -36,6 +36,33 @@ fn block(table: Table) -> Option<Block> {
     (!table.rows.is_empty()).then(|| Block::Table(table.without_blank_columns()))
 }
 
+/// Each pool's own answer, and how it does at the size that is recommended for all.
+pub(super) fn each_pool(sizings: &[&Sizing], for_all: Option<u32>) -> Option<Block> {
+    let line = |sizing: &&Sizing| {
+        let share = for_all.and_then(|size| sizing.at(size)).map(|at| at.share_of_peak);
+        let own = sizing.recommended.map(|size| match sizing.range {
+            Some([least, _]) if sizing.confirmed && least < size => {
+                format!("{size}, or as few as {least}")
+            }
+            _ if sizing.confirmed => size.to_string(),
+            _ => format!("{size}, not confirmed"),
+        });
+        vec![
+            Cell::pool(&sizing.pool),
+            Cell::text(own.unwrap_or("none".into())),
+            figure(Unit::PerSecond, sizing.peak_per_second.map(|peak| peak.value)),
+            with_interval(
+                Unit::Share,
+                CUT_OFF,
+                share.map(|it| it.value),
+                share.and_then(|it| it.interval()),
+            ),
+        ]
+    };
+    let share = format!("Share of peak at {}", for_all.unwrap_or_default());
+    block(Table::new(["Pool", "Its own size", "Its peak", &share], sizings.iter().map(line)))
+}
+
 pub(super) fn rules(sizing: &Sizing, goal: Option<Goal>) -> Option<Block> {
     let line = |rule: &Rule| {
         let (verdict, tone) = match rule.verdict {

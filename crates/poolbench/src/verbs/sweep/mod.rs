@@ -27,7 +27,9 @@ Examples:
   poolbench sweep mine.toml --url postgres://user:password@host/db --rate 2000 --p99 20ms
   poolbench sweep --map";
 
-const DEFAULT_POOL: &str = "bag";
+/// The pools in common use, from the most round trips for each borrow to the fewest.
+const USUAL_POOLS: [&str; 3] = ["sqlx", "bb8", "deadpool"];
+const USUAL_POSTGRES_STACKS: [&str; 3] = ["sqlx-postgres", "bb8-postgres", "deadpool-postgres"];
 const MOST_SIZES: usize = 200;
 /// The keys that a sweep sets itself, and so takes out of a scenario's matrix.
 const OWN_AXES: [&str; 5] =
@@ -90,7 +92,7 @@ impl SweepSizes {
                 "--sizes may list at most {MOST_SIZES} sizes"
             )));
         }
-        let sweep = Sweep {
+        let mut sweep = Sweep {
             sizes: self.sizes,
             cores: self.cores,
             disks: self.disks,
@@ -99,29 +101,27 @@ impl SweepSizes {
             instances: self.instances,
             launched: !self.options.launcher.is_empty(),
             max_connections: self.options.max_connections,
+            usual_pools: false,
         };
         let mut invocation = Invocation::new(self.options, contestants)?;
+        let names_scenario = self.scenario.is_some();
         let name = match (self.scenario, invocation.overrides.url()) {
             (Some(name), _) => name,
             (None, Some(url)) if !self.map => format!("{}-select", url.kind()),
             (None, _) => "sizing".into(),
         };
         let source = scenario_file::load(&name)?;
+        let is_named = |key| invocation.overrides.set.iter().any(|set| set.key.starts_with(key));
+        let is_in_file = |key| names_scenario && source.document().get(key).is_some();
+        sweep.usual_pools = invocation.overrides.pools.is_none()
+            && !["pools", "contestant"].into_iter().any(|key| is_named(key) || is_in_file(key));
         let bases = bases(&mut invocation, &source, &sweep)?;
-        let rounds_given =
-            invocation.options.quick || is_given(&invocation, &source, "measure.rounds");
         let done = match self.map {
             true => map(&mut invocation, &bases),
-            false => size(&mut invocation, bases, sweep, rounds_given),
+            false => size(&mut invocation, bases, sweep),
         };
         invocation.finish(done)
     }
-}
-
-/// Whether the scenario or `--set` says anything at or under this key.
-fn is_given(invocation: &Invocation, source: &Source, key: &str) -> bool {
-    source.document().pointer(&format!("/{}", key.replace('.', "/"))).is_some()
-        || invocation.overrides.set.iter().any(|set| set.key.starts_with(key))
 }
 
 /// The points of the scenario's own matrix, each of which gets an answer.
@@ -130,7 +130,6 @@ fn bases(
     source: &Source,
     sweep: &Sweep,
 ) -> Result<Vec<Point>, CommandError> {
-    let names_pools = ["pools", "contestant"].iter().any(|key| is_given(invocation, source, key));
     let overrides = &mut invocation.overrides;
     for (key, instead) in [(Sweep::SIZE_PARAM, "--sizes"), (Sweep::RATE_PARAM, "--rate and --p99")]
     {
@@ -138,12 +137,12 @@ fn bases(
             return Err(CommandError::usage(format!("a sweep sets {key} itself; give {instead}")));
         }
     }
-    if !names_pools {
-        overrides.pools.get_or_insert_with(|| vec![DEFAULT_POOL.into()]);
-    }
     // A real database ignores these.
     let given = [("backend.cores", sweep.cores), ("backend.disks", sweep.disks)].into_iter();
     overrides.set.extend(given.filter_map(|(key, value)| Some(Override::new(key, value?))));
+    if sweep.usual_pools {
+        choose_usual_pools(invocation, source)?;
+    }
 
     let mut bases: Vec<Point> = Vec::new();
     for mut point in invocation.plan(source)? {
@@ -159,12 +158,23 @@ fn bases(
     Ok(bases)
 }
 
-fn size(
-    invocation: &mut Invocation,
-    bases: Vec<Point>,
-    sweep: Sweep,
-    rounds_given: bool,
-) -> Result<(), CommandError> {
+/// They run as they are shipped, unless the user says otherwise.
+fn choose_usual_pools(invocation: &mut Invocation, source: &Source) -> Result<(), CommandError> {
+    if source.document().pointer("/pool/settings").is_none() {
+        let is_axis =
+            invocation.plan(source)?.iter().any(|it| it.params.contains_key("pool.settings"));
+        if !is_axis {
+            invocation.overrides.set.insert(0, Override::new("pool.settings", "defaults"));
+        }
+    }
+    let points = invocation.plan(source)?;
+    let is_postgres = points.iter().all(|it| it.scenario.backend.kind == BackendKind::Postgres);
+    let pools = if is_postgres { USUAL_POSTGRES_STACKS } else { USUAL_POOLS };
+    invocation.overrides.pools = Some(pools.map(Into::into).into());
+    Ok(())
+}
+
+fn size(invocation: &mut Invocation, bases: Vec<Point>, sweep: Sweep) -> Result<(), CommandError> {
     let mut searches = Vec::new();
     for mut base in bases {
         make_sizeable(
@@ -173,7 +183,7 @@ fn size(
             invocation.options.quick,
             searches.is_empty(),
         )?;
-        searches.push(Search::new(invocation, &sweep, base, rounds_given)?);
+        searches.push(Search::new(invocation, &sweep, base)?);
     }
     let outlooks: Vec<_> = searches.iter().map(Search::outlook).collect();
     let batches = outlooks.iter().map(|(largest, time)| Batch {

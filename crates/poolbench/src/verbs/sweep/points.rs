@@ -12,7 +12,15 @@ const REQUESTS_IN_WINDOW: u32 = 50;
 /// A window at a goal's rate holds this many requests, or its p99 would be its maximum.
 const REQUESTS_FOR_P99: f64 = 200.0;
 const LONGEST_WINDOW: Duration = Duration::from_secs(20);
+const REQUESTS_IN_COOLDOWN: u32 = 10;
+const SHORTEST_COOLDOWN: Duration = Duration::from_millis(50);
 const SCOUTING_ROUNDS: u32 = 2;
+/// Most sizes are far from the knee, and need no more.
+const FIRST_ROUNDS: u32 = 3;
+/// A real server's speed changes far more from one trial to the next than within one. So if the
+/// rounds are open, many short trials tell more than a few long ones.
+const SHORT_WINDOW: Duration = Duration::from_millis(100);
+const SHORT_WARMUP: Span = Span::millis(100);
 
 /// Makes it a closed loop in a steady state, and names what that took out of it.
 pub(super) fn steady(scenario: &mut Scenario) -> Vec<&'static str> {
@@ -49,7 +57,7 @@ pub(super) fn single_client(base: &Point) -> Point {
     (scenario.load.clients, scenario.load.instances, scenario.measure.rounds) = (Some(1), 1, 1);
     // Fine steps, for a runner that only samples the connections in use at the end of each.
     scenario.measure.step = Some(Span(scenario.duration() / 1000).max(Span::millis(1)));
-    point.phase = Some(SweepPhase::SingleClient);
+    (point.phase, point.adjustable.rounds) = (Some(SweepPhase::SingleClient), false);
     point
 }
 
@@ -82,10 +90,19 @@ impl Points<'_> {
         let clients = clients.next_multiple_of(self.instances).min(MAX_CLIENTS);
         let whole_queue =
             Span(Duration::from_nanos((2.0 * f64::from(clients) * holding_ns) as u64));
+        // Only throughput is judged, so it is no use to wait for the clients that a pool starves.
+        let slowest =
+            whole_queue.0 * 2 + Duration::from_nanos(request_ns as u64) * REQUESTS_IN_COOLDOWN;
+        let cooldown =
+            Span::millis(slowest.clamp(SHORTEST_COOLDOWN, LONGEST_WINDOW).as_millis() as u64);
+        let window = (!self.base.adjustable.rounds).then(|| self.base.scenario.duration());
         let point = |size| {
-            let mut point = self.at(size, Duration::ZERO);
+            let mut point = self.at(size, window);
             (point.scenario.load.clients, point.phase) =
                 (Some(clients), Some(SweepPhase::Saturated));
+            if std::mem::take(&mut point.adjustable.cooldown) {
+                point.scenario.measure.cooldown = cooldown;
+            }
             for timeout in point.entrants.iter_mut().flat_map(|it| &mut it.settings.acquire_timeout)
             {
                 *timeout = whole_queue.max(*timeout);
@@ -98,35 +115,46 @@ impl Points<'_> {
     /// Fewer and shorter trials, which only choose the sizes.
     pub fn scouting(&self, sizes: impl IntoIterator<Item = u32> + Clone, batch: u64) -> Vec<Point> {
         let mut points = self.saturated(sizes);
-        for Point { scenario, phase, .. } in &mut points {
-            let half = (scenario.duration() / 2).max(Duration::from_millis(1));
-            scenario.measure.duration = Some(Span(half));
-            scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
-            *phase = Some(SweepPhase::Scouting(batch));
+        for Point { scenario, phase, adjustable, .. } in &mut points {
+            // Short trials are short enough already, and there is time for all their first rounds.
+            if !adjustable.rounds {
+                let half = (scenario.duration() / 2).max(Duration::from_millis(1));
+                scenario.measure.duration = Some(Span(half));
+                scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
+            }
+            (*phase, adjustable.rounds) = (Some(SweepPhase::Scouting(batch)), false);
         }
         points
     }
 
     pub fn at_rate(&self, size: u32, rate: f64) -> Point {
-        let mut point = self.at(size, Duration::from_secs_f64(REQUESTS_FOR_P99 / rate));
+        let window = Duration::from_secs_f64(REQUESTS_FOR_P99 / rate);
+        // A queue takes time to build up, and short windows would flatter a size that is nearly full.
+        let mut point = self.at(size, Some(window.max(self.base.scenario.duration())));
         (point.scenario.load.clients, point.scenario.load.rate) = (None, Some(rate));
         point.params.insert(Sweep::RATE_PARAM.into(), rate.into());
         point.phase = Some(SweepPhase::AtRate);
         point
     }
 
-    /// A window that the user did not choose lasts for at least `window`.
-    fn at(&self, size: u32, window: Duration) -> Point {
+    /// A window that the user did not choose lasts for at least `window`. With none, the trials
+    /// are as short as the requests allow.
+    fn at(&self, size: u32, window: Option<Duration>) -> Point {
         // On `sim`, one pool stands for all the instances' pools.
         let mut point = sized(self.base, size * self.instances / self.base.scenario.load.instances);
         let scenario = &mut point.scenario;
+        if point.adjustable.rounds {
+            scenario.measure.rounds = scenario.measure.rounds.min(FIRST_ROUNDS);
+        }
+        let requests = Duration::from_nanos(self.baseline.request_ns as u64) * REQUESTS_IN_WINDOW;
+        let whole_millis = |time: Duration| Span::millis(time.as_millis() as u64);
         if scenario.measure.duration.is_none() {
-            let requests =
-                Duration::from_nanos(self.baseline.request_ns as u64) * REQUESTS_IN_WINDOW;
-            let window = scenario.duration().max(requests).max(window).min(LONGEST_WINDOW);
-            scenario.measure.duration = Some(Span::millis(window.as_millis() as u64));
-            let warmup = Span::millis((requests / 10).as_millis() as u64);
-            scenario.measure.warmup = scenario.measure.warmup.max(warmup);
+            let least = window.unwrap_or(SHORT_WINDOW);
+            scenario.measure.duration = Some(whole_millis(least.max(requests).min(LONGEST_WINDOW)));
+        }
+        if point.adjustable.warmup {
+            let least = if window.is_none() { SHORT_WARMUP } else { scenario.measure.warmup };
+            scenario.measure.warmup = least.max(whole_millis(requests / 10));
         }
         point
     }

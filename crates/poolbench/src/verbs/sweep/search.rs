@@ -1,12 +1,11 @@
-//! The batches of a sweep. The early ones only choose sizes; the answer comes from the last, in
-//! which every size runs in every round.
+//! The batches of a sweep. The early ones only choose sizes, and the answer comes from the last.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use poolbench_analysis::{Curve, SingleClientBaseline, SweepRows};
 use poolbench_report::words::listed;
-use poolbench_runner::estimate;
-use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep};
+use poolbench_runner::trial_time;
+use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep, SweepPhase};
 
 use super::points::{self, Points};
 use super::sizes::{Ladder, Sizes};
@@ -20,9 +19,6 @@ const MOST_CHOSEN: u32 = 2_048;
 const WATCH_EVERY: Duration = Duration::from_millis(100);
 /// One connection must be seen often to learn its blocking coefficient.
 const WATCH_SINGLE_CLIENT_EVERY: Duration = Duration::from_millis(5);
-/// If the user leaves both sizes and rounds open, a short list of sizes gets more rounds.
-const TRIALS_TO_SPEND: u32 = 64;
-const MOST_ROUNDS: u32 = 10;
 /// About how many sizes the rules name, and a sweep adds around the knee.
 const ADDED_SIZES: u32 = 4;
 
@@ -32,7 +28,6 @@ pub(super) struct Search<'a> {
     ladder: Ladder,
     /// Those of `--sizes` that the server has room for.
     given: Sizes,
-    may_add_rounds: bool,
 }
 
 impl<'a> Search<'a> {
@@ -41,7 +36,6 @@ impl<'a> Search<'a> {
         invocation: &mut Invocation,
         sweep: &'a Sweep,
         mut base: Point,
-        rounds_given: bool,
     ) -> Result<Self, CommandError> {
         let mut for_pools = invocation.options.max_connections;
         if base.scenario.backend.kind.is_real() {
@@ -64,21 +58,21 @@ impl<'a> Search<'a> {
         let given: Sizes = sweep.sizes.iter().copied().filter(|&size| size <= room).collect();
         let largest = sweep.sizes.iter().copied().max();
         let most = room.min(largest.unwrap_or((MOST_CHOSEN / instances).max(1)));
-        let may_add_rounds = !rounds_given && sweep.sizes.is_empty();
-        Ok(Self { sweep, base, ladder: Ladder { instances, most }, given, may_add_rounds })
+        Ok(Self { sweep, base, ladder: Ladder { instances, most }, given })
     }
 
     /// The largest point that it may measure, and about how long it takes if requests are short.
     pub fn outlook(&self) -> (Point, Duration) {
-        let largest = points::sized(&self.base, self.ladder.most);
+        let mut largest = points::sized(&self.base, self.ladder.most);
+        largest.phase = Some(SweepPhase::Saturated);
         let scouted = self.first_sizes().len() as u32;
         let loads = if self.sweep.goal.is_some() { 2 } else { 1 };
-        let mut trials = (scouted + ADDED_SIZES).min(self.ladder.most) * loads * largest.trials();
-        if self.may_add_rounds {
-            trials = trials.max(TRIALS_TO_SPEND);
-        }
-        trials += (1 + scouted) * largest.entrants.len() as u32;
-        let time = estimate([&largest]) / largest.trials() * trials;
+        let trials = (scouted + ADDED_SIZES).min(self.ladder.most) * loads * largest.trials()
+            + (1 + scouted) * largest.entrants.len() as u32;
+        let time = match largest.adjustable.rounds {
+            true => largest.budget().0,
+            false => trial_time(&largest) * trials,
+        };
         (largest, time)
     }
 
@@ -88,7 +82,8 @@ impl<'a> Search<'a> {
 
     /// Stops early if no request succeeds; the report then says why.
     pub fn run(&self, invocation: &mut Invocation) -> Result<(), CommandError> {
-        measure(invocation, vec![points::single_client(&self.base)], WATCH_SINGLE_CLIENT_EVERY)?;
+        let started = Instant::now();
+        measure(invocation, vec![points::single_client(&self.base)], Duration::ZERO)?;
         let baseline = self.learn(invocation, |rows| rows.baseline())?.into_iter();
         let Some(baseline) =
             baseline.max_by(|one, other| one.request_ns.total_cmp(&other.request_ns))
@@ -109,13 +104,7 @@ impl<'a> Search<'a> {
         if let Some(goal) = self.sweep.goal {
             all.extend(at_rate.into_iter().map(|size| points.at_rate(size, goal.rate)));
         }
-        if self.may_add_rounds {
-            let rounds = TRIALS_TO_SPEND / (all.len() * self.base.entrants.len()) as u32;
-            for measure in all.iter_mut().map(|point| &mut point.scenario.measure) {
-                measure.rounds = measure.rounds.max(rounds.min(MOST_ROUNDS));
-            }
-        }
-        measure(invocation, all, WATCH_EVERY)
+        measure(invocation, all, started.elapsed())
     }
 
     /// Looks at ever larger sizes until each pool's curve flattens, and gives the last curves.
@@ -130,7 +119,7 @@ impl<'a> Search<'a> {
             batch += 1;
             console::note(format_args!("Scouting sizes {}.", listed(&sizes)));
             let tried = sizes.last().copied().unwrap_or(1);
-            measure(invocation, points.scouting(sizes, batch), WATCH_EVERY)?;
+            measure(invocation, points.scouting(sizes, batch), Duration::ZERO)?;
             curves = self.learn(invocation, |rows| rows.scouted())?;
             let further = curves.iter().find_map(|curve| self.ladder.after(curve, tried));
             next = further.filter(|_| self.given.is_empty());
@@ -177,9 +166,12 @@ impl<'a> Search<'a> {
 fn measure(
     invocation: &mut Invocation,
     points: Vec<Point>,
-    watch_every: Duration,
+    spent: Duration,
 ) -> Result<(), CommandError> {
     let mut jobs = invocation.prepare(points)?;
-    jobs.iter_mut().for_each(|job| job.watch_every = Some(watch_every));
-    invocation.measure(&jobs, 1).map(drop)
+    for job in &mut jobs {
+        let is_alone = job.point.phase == Some(SweepPhase::SingleClient);
+        job.watch_every = Some(if is_alone { WATCH_SINGLE_CLIENT_EVERY } else { WATCH_EVERY });
+    }
+    invocation.measure(jobs, 1, spent)
 }

@@ -1,0 +1,78 @@
+//! What decides the answer of `run`: who leads and by how much, and whether limits are kept.
+
+use poolbench_spec::{Metric, Quantity, RunResult, Scenario};
+
+use super::{Question, own_margin};
+use crate::compare::OLD;
+use crate::limits::limits_on;
+use crate::{Ratio, Row, Standing, Summary};
+
+pub(super) fn questions<'a>(
+    result: &RunResult,
+    summary: &'a Summary,
+    rows: &[&Row],
+) -> Vec<Question<'a>> {
+    let at_point = |rows: &[&Row]| {
+        let standing = summary.standing(rows[0].point)?;
+        let scenario = &result.points[standing.point].scenario;
+        let rows = summary.rows_at(standing.point).iter().filter(|row| row.did_work()).collect();
+        Some(AtPoint { scenario, standing, rows }.questions())
+    };
+    rows.chunk_by(|one, next| one.point == next.point).filter_map(at_point).flatten().collect()
+}
+
+struct AtPoint<'a, 'b> {
+    scenario: &'b Scenario,
+    standing: &'a Standing,
+    rows: Vec<&'a Row>,
+}
+
+impl<'a> AtPoint<'a, '_> {
+    fn questions(&self) -> Vec<Question<'a>> {
+        let mut questions = self.lead().unwrap_or_default();
+        for &row in &self.rows {
+            let old = self.row(&format!("{}{OLD}", row.id.pool));
+            questions.extend(old.and_then(|old| self.compare(row, old)).map(Question::and_value));
+            questions.extend(self.limits(row));
+        }
+        // Failures are shown as totals, which can be compared only over the same rounds.
+        if self.rows.iter().any(|row| row.failed_share() > Some(0.0)) {
+            questions.iter_mut().for_each(|question| question.rows.clone_from(&self.rows));
+        }
+        questions
+    }
+
+    /// The headline gives the lead over the next best pool, or else the leader's own figures.
+    fn lead(&self) -> Option<Vec<Question<'a>>> {
+        let leader = self.row(self.standing.leader.as_ref()?)?;
+        let others = self.standing.contenders().filter_map(|other| self.row(&other.pool));
+        let mut comparisons = others.filter_map(|other| self.compare(other, leader));
+        Some(match comparisons.next() {
+            Some(next_best) => [next_best.and_value()].into_iter().chain(comparisons).collect(),
+            None => {
+                let own = [Metric::PerSecond, Metric::LatencyP99].into_iter();
+                let margins = own.filter_map(|metric| own_margin(self.scenario, leader, metric));
+                margins.map(|margin| Question::value(vec![leader], margin)).collect()
+            }
+        })
+    }
+
+    fn compare(&self, row: &'a Row, against: &'a Row) -> Option<Question<'a>> {
+        let metric = self.standing.metric;
+        let ratio = Ratio::between(row, against, metric)?.ratio?;
+        Question::side(vec![row, against], (metric, self.scenario.measure.precision()), ratio, 1.0)
+    }
+
+    fn limits(&self, row: &'a Row) -> impl Iterator<Item = Question<'a>> {
+        let wanted = self.scenario.measure.precision();
+        let limits = limits_on(self.scenario, row);
+        let limits = limits.filter(|(_, metric, _)| metric.quantity() != Quantity::Requests);
+        limits.filter_map(move |(_, metric, allowed)| {
+            Question::side(vec![row], (metric, wanted), row.estimate(metric)?, allowed)
+        })
+    }
+
+    fn row(&self, pool: &str) -> Option<&'a Row> {
+        self.rows.iter().copied().find(|row| row.id.pool == pool)
+    }
+}
