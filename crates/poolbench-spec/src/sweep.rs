@@ -85,6 +85,7 @@ pub struct Goal {
 pub struct Watched {
     /// The cores that the parent kept busy, which is nearly all the proxy's work.
     pub parent_cores: f64,
+    /// From a further pass that is not timed, after the first round.
     pub activity: Option<Activity>,
 }
 

@@ -3,6 +3,7 @@ mod claims;
 mod compare;
 mod fixture;
 mod intervals;
+mod precision;
 mod recovery;
 mod rows;
 mod sizing;

@@ -116,3 +116,28 @@ fn only_loans_that_end_in_the_window_add_to_the_time_held() {
     }
     assert_eq!(trial.harvest(3_000).held_ns, Some(25 * MS));
 }
+
+#[test]
+fn a_full_pool_has_the_rate_of_its_holds_and_the_latency_of_its_queue() {
+    // Eight clients take turns on two connections, and hold each for 20 ms.
+    let trial = Trial::new(None);
+    for turn in 0..2 * 150 {
+        let started = turn / 2 * 20;
+        trial.request([started, 60, started + 80], None);
+    }
+    let found = trial.harvest(4_000);
+    assert_eq!((found.work, found.latency.mean_ns()), (Some(100.0), Some(80e6)));
+}
+
+#[test]
+fn a_stall_is_charged_to_each_arrival_that_it_delays() {
+    let trial = Trial::new(Some(1_000.0));
+    for planned in 1_000..2_000 {
+        trial.records.recorder().arrival(WINDOW, planned * MS, true);
+        let served = if (1_200..1_400).contains(&planned) { 1_400 } else { planned };
+        trial.request([planned, 0, served + 1], None);
+    }
+    let latency = trial.harvest(3_000).latency;
+    let [p50, p99] = [0.5, 0.99].map(|share| latency.quantile_ns(share).unwrap() as f64 / 1e6);
+    assert!((p50 - 1.0).abs() < 0.01 && (p99 / 191.0 - 1.0).abs() < 0.01, "{p50} and {p99}");
+}

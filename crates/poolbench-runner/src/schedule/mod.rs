@@ -32,8 +32,8 @@ use self::supervise::{Pass, Supervisor};
 pub struct Job {
     pub point: Point,
     pub database: Option<JobDatabase>,
-    /// If given, the parent watches each window, and samples a PostgreSQL server this often.
-    pub watch_every: Option<Duration>,
+    /// If given, a PostgreSQL server's view of the connections is sampled this often.
+    pub sample_every: Option<Duration>,
 }
 
 #[derive(Clone)]
@@ -201,18 +201,26 @@ impl Bench {
                     observer.trials_lengthen(&job.point, *shared);
                     continue;
                 }
-                // Round trips do not depend on the size of a pool, which is what watched jobs vary.
-                if turn.round == 0 && watched.is_none() {
-                    match supervisor.count_round_trips(&trial.answer) {
-                        Ok(count) => trial.proxied_round_trips_per_request = count,
-                        Err(error) => failure = Some(error),
-                    }
+                if turn.round == 0 {
+                    failure = add_untimed_counts(&supervisor, &mut trial).err();
                 }
             }
             self.journal.lock().append(JournalEntry::Trial(trial.into()))?;
             return failure.map_or(Ok(status), Err);
         }
     }
+}
+
+/// What cannot be counted without slowing the trial.
+fn add_untimed_counts(supervisor: &Supervisor, trial: &mut Trial) -> Result<(), RunError> {
+    match &mut trial.watched {
+        Some(watched) => watched.activity = supervisor.sample_server()?,
+        // Round trips do not depend on the size of a pool, which is what watched jobs vary.
+        None => {
+            trial.proxied_round_trips_per_request = supervisor.count_round_trips(&trial.answer)?
+        }
+    }
+    Ok(())
 }
 
 /// A server that stops or restarts during a trial makes it invalid, and the pool is not to blame.

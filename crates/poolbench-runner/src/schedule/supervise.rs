@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use poolbench_backends::Proxy;
 use poolbench_backends::cleanup::{self, CleanupError};
+use poolbench_backends::postgres::Monitor;
 use poolbench_spec::{
-    Answer, DatabaseUrl, Entrant, PROTOCOL, Scenario, Span, Status, Target, Timing, TrialRequest,
-    Watched, mask_passwords,
+    Activity, Answer, BackendKind, DatabaseUrl, Entrant, PROTOCOL, Scenario, Span, Status, Target,
+    Timing, TrialRequest, Watched, mask_passwords,
 };
 
 use super::fleet::{Fleet, Halt};
-use super::watch::Watcher;
-use super::{Bench, Job, RunError};
+use super::{Bench, Job, RunError, watch};
 use crate::trial::patience;
 
 /// Enough to start a JVM and warm it up, or to log in to another machine.
@@ -23,6 +23,8 @@ const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 /// The values that a trial with no answer may have taken from a sequence.
 const SEQUENCE_GAP: u64 = 1_000_000;
 const COUNTING_WINDOW: Span = Span::millis(400);
+const SHORTEST_SAMPLING: Duration = Duration::from_millis(200);
+const LONGEST_SAMPLING: Duration = Duration::from_secs(5);
 /// After a request this long, a statement may still be running when the trial ends.
 const SLOW_REQUEST: Duration = Duration::from_millis(200);
 
@@ -52,9 +54,12 @@ impl Supervisor<'_> {
         }
         let proxy = self.job.point.needs_proxy().then(|| self.proxy(scenario)).transpose()?;
         let request = self.request(scenario, proxy.as_ref());
-        let (watcher, mut watched) = (Watcher::of(self.job, &request), None);
+        let mut watched = None;
         let mut pass = self.run(request, proxy.as_ref(), |fleet, opens| {
-            watched = watcher.map(|watcher| watcher.watch(fleet, opens)).transpose()?;
+            if self.job.point.phase.is_some() {
+                let parent_cores = watch::parent_cores(fleet, opens, scenario.duration())?;
+                watched = Some(Watched { parent_cores, activity: None });
+            }
             Ok(())
         })?;
         if proxy.is_some_and(|proxy| proxy.held_back_a_connect()) {
@@ -97,6 +102,30 @@ impl Supervisor<'_> {
         let measurement = answer.measurement.filter(|_| answer.status == Status::Ok);
         let completed = measurement.map(|found| found.counts.completed).filter(|&count| count > 0);
         Ok(completed.map(|count| per_second * scenario.duration().as_secs_f64() / count as f64))
+    }
+
+    /// Each sample costs the server a millisecond and moves its processes between cores, so a
+    /// short trial that is not timed is sampled.
+    pub fn sample_server(&self) -> Result<Option<Activity>, RunError> {
+        let mut scenario = self.scenario();
+        let is_postgres = scenario.backend.kind == BackendKind::Postgres;
+        let Some(every) = self.job.sample_every.filter(|_| is_postgres) else { return Ok(None) };
+        let window = scenario.duration().clamp(SHORTEST_SAMPLING, LONGEST_SAMPLING);
+        (scenario.measure.duration, scenario.measure.cooldown) = (Some(Span(window)), Span::ZERO);
+        let proxy = self.job.point.needs_proxy().then(|| self.proxy(&scenario)).transpose()?;
+        let request = self.request(&scenario, proxy.as_ref());
+        let Some(monitor) = request.target.as_ref().and_then(Monitor::connect) else {
+            return Ok(None);
+        };
+        let mut activity = None;
+        let sampled = &mut activity;
+        // The monitor's session ends with the closure, and leaves its place to the clean-up's.
+        let pass = self.run(request, proxy.as_ref(), move |fleet, opens| {
+            *sampled = watch::activity(fleet, &monitor, (opens, window), every)?;
+            Ok(())
+        })?;
+        pass.cleanup?;
+        Ok(activity)
     }
 
     fn scenario(&self) -> Scenario {

@@ -216,7 +216,7 @@ impl Databases {
                 point.server = Some(self.inspect(&point)?.clone());
                 database = Some(self.prepare_one(&point, interrupted)?);
             }
-            Ok(Job { point, database, watch_every: None })
+            Ok(Job { point, database, sample_every: None })
         };
         points.into_iter().map(job).collect()
     }

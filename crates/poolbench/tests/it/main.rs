@@ -16,6 +16,7 @@ mod open_loop;
 mod own_server;
 mod passwords;
 mod pools;
+mod precision;
 mod probes;
 mod real_database;
 mod reference_report;

@@ -9,6 +9,7 @@ use crate::support::{Ran, Sandbox, list, number, server};
 
 /// Two cores and as long on the network: four connections reach the peak of 50 a second.
 const SLOW: &str = r#"
+    pools = ["bag"]
     backend = { cores = 2, disks = 0, cpu = "40ms", io = "0s", round_trip = "40ms" }
     load.clients = 1
     measure = { rounds = 1, warmup = "100ms", duration = "800ms", cooldown = "0s" }
@@ -21,7 +22,7 @@ const BRIEF: &str =
 #[track_caller]
 fn summary_of(ran: Ran) -> Value {
     let summary = ran.json();
-    match summary["sizing"][0]["recommended"] {
+    match summary.get("size_for_all").unwrap_or(&summary["sizing"])[0]["recommended"] {
         Value::Null => ran.exits(3).says("no size can be recommended"),
         _ => ran.exits(0),
     };
@@ -96,6 +97,20 @@ fn a_goal_is_tried_at_its_rate_and_a_simulated_fleet_is_one_pool() {
     assert_eq!(summary["rows"][0]["peak_open"], 2);
 }
 
+/// A request holds a connection for one round trip, and sqlx's two pings for two more.
+#[test]
+fn with_no_pool_named_the_size_is_enough_for_the_one_with_most_round_trips() {
+    let unnamed = SLOW.replace("pools = [\"bag\"]", "");
+    let options = "--sizes 4,16 --set backend.cpu=1ms --rate 45 --p99 5s --set load.arrivals=even";
+    let (sandbox, summary) = sweep(&unnamed, &format!("{options} --cores 16"));
+    let own: Vec<_> = list(&summary["sizing"]).iter().map(|it| it["pool"].clone()).collect();
+    assert_eq!(own, ["sqlx", "bb8", "deadpool"]);
+    let size = number(&summary["size_for_all"][0]["recommended"]);
+    assert!(size > 4.0 && number(&summary["sizing"][2]["recommended"]) <= 4.0, "{summary}");
+    let lead = format!("Use {size} connections for `sqlx`, `bb8` and `deadpool` as shipped");
+    assert!(sandbox.read("out/REPORT.md").contains(&lead));
+}
+
 #[test]
 fn the_map_has_the_two_exact_cases_and_is_drawn_again_from_its_result() {
     let sandbox = Sandbox::new();
@@ -152,7 +167,8 @@ fn a_role_with_few_rights_sweeps_a_real_fleet_and_sees_its_locks() {
     url.set_username("sweeper").and(url.set_password(Some("x"))).unwrap();
 
     let sandbox = Sandbox::new();
-    let options = format!("--url '{url}' --instances 2 --sizes 1,6,50 --cores 1 --json {BRIEF}");
+    let options =
+        format!("--url '{url}' --pools bag --instances 2 --sizes 1,6,50 --cores 1 --json {BRIEF}");
     let tpcb = sandbox.run("new postgres-tpcb").stdout;
     sandbox.write("kept.toml", tpcb.replace("{scratch}.", "poolbench."));
     let one_branch = "--set 'request.0.vars.branch.uniform=[1, 1]'";

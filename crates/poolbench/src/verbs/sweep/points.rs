@@ -19,8 +19,10 @@ const SCOUTING_ROUNDS: u32 = 2;
 const FIRST_ROUNDS: u32 = 3;
 /// A real server's speed changes far more from one trial to the next than within one. So if the
 /// rounds are open, many short trials tell more than a few long ones.
-const SHORT_WINDOW: Duration = Duration::from_millis(100);
-const SHORT_WARMUP: Span = Span::millis(100);
+const SHORT_WINDOW: Duration = Duration::from_millis(200);
+/// The kernel takes this long to spread a few busy processes over the cores. Until then a small
+/// pool can run at a third of its speed, which a short window would take for its own.
+const SETTLING_TIME: Span = Span::millis(300);
 
 /// Makes it a closed loop in a steady state, and names what that took out of it.
 pub(super) fn steady(scenario: &mut Scenario) -> Vec<&'static str> {
@@ -95,7 +97,8 @@ impl Points<'_> {
             whole_queue.0 * 2 + Duration::from_nanos(request_ns as u64) * REQUESTS_IN_COOLDOWN;
         let cooldown =
             Span::millis(slowest.clamp(SHORTEST_COOLDOWN, LONGEST_WINDOW).as_millis() as u64);
-        let window = (!self.base.adjustable.rounds).then(|| self.base.scenario.duration());
+        let window =
+            if self.base.adjustable.rounds { SHORT_WINDOW } else { self.base.scenario.duration() };
         let point = |size| {
             let mut point = self.at(size, window);
             (point.scenario.load.clients, point.phase) =
@@ -116,12 +119,12 @@ impl Points<'_> {
     pub fn scouting(&self, sizes: impl IntoIterator<Item = u32> + Clone, batch: u64) -> Vec<Point> {
         let mut points = self.saturated(sizes);
         for Point { scenario, phase, adjustable, .. } in &mut points {
-            // Short trials are short enough already, and there is time for all their first rounds.
+            // With open rounds, the window is short already.
             if !adjustable.rounds {
                 let half = (scenario.duration() / 2).max(Duration::from_millis(1));
                 scenario.measure.duration = Some(Span(half));
-                scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
             }
+            scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
             (*phase, adjustable.rounds) = (Some(SweepPhase::Scouting(batch)), false);
         }
         points
@@ -130,16 +133,15 @@ impl Points<'_> {
     pub fn at_rate(&self, size: u32, rate: f64) -> Point {
         let window = Duration::from_secs_f64(REQUESTS_FOR_P99 / rate);
         // A queue takes time to build up, and short windows would flatter a size that is nearly full.
-        let mut point = self.at(size, Some(window.max(self.base.scenario.duration())));
+        let mut point = self.at(size, window.max(self.base.scenario.duration()));
         (point.scenario.load.clients, point.scenario.load.rate) = (None, Some(rate));
         point.params.insert(Sweep::RATE_PARAM.into(), rate.into());
         point.phase = Some(SweepPhase::AtRate);
         point
     }
 
-    /// A window that the user did not choose lasts for at least `window`. With none, the trials
-    /// are as short as the requests allow.
-    fn at(&self, size: u32, window: Option<Duration>) -> Point {
+    /// A window that the user did not choose lasts for at least `window`.
+    fn at(&self, size: u32, window: Duration) -> Point {
         // On `sim`, one pool stands for all the instances' pools.
         let mut point = sized(self.base, size * self.instances / self.base.scenario.load.instances);
         let scenario = &mut point.scenario;
@@ -149,12 +151,13 @@ impl Points<'_> {
         let requests = Duration::from_nanos(self.baseline.request_ns as u64) * REQUESTS_IN_WINDOW;
         let whole_millis = |time: Duration| Span::millis(time.as_millis() as u64);
         if scenario.measure.duration.is_none() {
-            let least = window.unwrap_or(SHORT_WINDOW);
-            scenario.measure.duration = Some(whole_millis(least.max(requests).min(LONGEST_WINDOW)));
+            scenario.measure.duration =
+                Some(whole_millis(window.max(requests).min(LONGEST_WINDOW)));
         }
         if point.adjustable.warmup {
-            let least = if window.is_none() { SHORT_WARMUP } else { scenario.measure.warmup };
-            scenario.measure.warmup = least.max(whole_millis(requests / 10));
+            let settling = if scenario.backend.kind.is_real() { SETTLING_TIME } else { Span::ZERO };
+            scenario.measure.warmup =
+                scenario.measure.warmup.max(settling).max(whole_millis(requests / 10));
         }
         point
     }

@@ -16,9 +16,9 @@ use crate::invocation::Invocation;
 /// The most connections that a sweep opens without being told to.
 const MOST_CHOSEN: u32 = 2_048;
 /// A sample costs the server about a millisecond.
-const WATCH_EVERY: Duration = Duration::from_millis(100);
+const SAMPLE_EVERY: Duration = Duration::from_millis(20);
 /// One connection must be seen often to learn its blocking coefficient.
-const WATCH_SINGLE_CLIENT_EVERY: Duration = Duration::from_millis(5);
+const SAMPLE_SINGLE_CLIENT_EVERY: Duration = Duration::from_millis(5);
 /// About how many sizes the rules name, and a sweep adds around the knee.
 const ADDED_SIZES: u32 = 4;
 
@@ -170,8 +170,11 @@ fn measure(
 ) -> Result<(), CommandError> {
     let mut jobs = invocation.prepare(points)?;
     for job in &mut jobs {
-        let is_alone = job.point.phase == Some(SweepPhase::SingleClient);
-        job.watch_every = Some(if is_alone { WATCH_SINGLE_CLIENT_EVERY } else { WATCH_EVERY });
+        job.sample_every = match job.point.phase {
+            Some(SweepPhase::SingleClient) => Some(SAMPLE_SINGLE_CLIENT_EVERY),
+            Some(SweepPhase::Saturated) => Some(SAMPLE_EVERY),
+            Some(SweepPhase::Scouting(_) | SweepPhase::AtRate) | None => None,
+        };
     }
     invocation.measure(jobs, 1, spent)
 }

@@ -15,7 +15,7 @@ const ROUND_THE_KNEE: [f64; 5] = [1.0, 0.85, 1.2, 0.7, 1.5];
 /// The same for a goal, from the fewest connections that Little's law allows it.
 const ABOVE_THE_FLOOR: [f64; 6] = [1.0, 1.2, 1.5, 2.0, 3.0, 5.0];
 /// Sizes closer than this differ by less than the noise.
-const LEAST_STEP: f64 = 1.07;
+const LEAST_STEP: f64 = 1.15;
 
 pub(super) type Sizes = BTreeSet<u32>;
 
