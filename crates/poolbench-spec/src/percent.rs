@@ -26,7 +26,7 @@ impl FromStr for Percent {
     fn from_str(text: &str) -> Result<Self, String> {
         let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
         let number = number.filter(|&number| number > 0.0 && number < 100.0);
-        number.map(Self).ok_or("write a percentage between 0 and 100, such as \"5%\"".into())
+        number.map(Self).ok_or("write a percentage between 0 and 100, such as 5%".into())
     }
 }
 

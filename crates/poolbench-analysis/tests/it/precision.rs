@@ -1,7 +1,7 @@
 //! The stopping rule, driven by made-up trials whose truth is known.
 
 use poolbench_analysis::{Estimate, Precision, Stopped, Summary, WarningKind};
-use poolbench_spec::{Measurement, Metric, RunKind, RunResult, Sweep, Trial};
+use poolbench_spec::{Counts, Measurement, Metric, RunKind, RunResult, Sweep, SweepPhase, Trial};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -23,7 +23,15 @@ fn measure(
         };
         let before = result.trials.len();
         result.trials.extend(rows.iter().filter(is_needed).map(|row| {
-            let answer = ok(served(rate(row.point, &row.pool, round) as u64, 1_000_000));
+            let work = Some(rate(row.point, &row.pool, round));
+            // With no latencies, which would only make the analysis slow.
+            let counts = Counts { requests: 1, completed: 1, ..Counts::default() };
+            let answer = ok(Measurement {
+                window_ns: 1_000_000_000,
+                work,
+                counts,
+                ..Measurement::default()
+            });
             Trial { round, answer, ..row.clone() }
         }));
         if result.trials.len() == before {
@@ -132,17 +140,12 @@ fn stated_rounds_and_a_limit_on_a_count_fix_the_number() {
 #[test]
 fn a_limit_that_the_interval_spans_gets_more_rounds() {
     let rounds_with = |limit: f64| {
-        let (mut rng, mut mood) = (StdRng::seed_from_u64(3), 1.0);
         let made = pools("'a', 'b'", &format!("limits.per_second = {limit}"));
         // The comparison is exact, and only the machine's speed is in doubt.
-        rounds(&measure(made, 100, |_, pool, _| {
-            if pool == "a" {
-                mood = noise(&mut rng, 0.08);
-            }
-            1e6 * mood
-        }))[0]
+        rounds(&measure(made, 100, |_, _, round| if round % 2 == 0 { 1.08e6 } else { 0.92e6 }))[0]
     };
-    assert!(rounds_with(1e5) == 5 && rounds_with(1e6) > 15);
+    let (far, near) = (rounds_with(1e5), rounds_with(1e6));
+    assert!(far == 5 && near > 25, "{far} and {near}");
 }
 
 #[test]
@@ -203,9 +206,7 @@ fn one_size_for_all_is_enough_for_the_pool_that_needs_most() {
             ok(served(1000 * u64::from(size.min(knees[usize::from(turn.pool == "b")])), 10_000_000))
         });
         made.header.kind = RunKind::Sweep(Sweep { usual_pools: true, ..Sweep::default() });
-        made.points
-            .iter_mut()
-            .for_each(|it| it.phase = Some(poolbench_spec::SweepPhase::Saturated));
+        made.points.iter_mut().for_each(|it| it.phase = Some(SweepPhase::Saturated));
         let summary = Summary::of(&made);
         (summary.size_for_all.as_ref().unwrap()[0].recommended, summary.has_answer())
     };

@@ -62,7 +62,7 @@ fn noise_across_the_cut_off_is_borderline_and_widens_the_range() {
 #[test]
 fn a_size_whose_interval_misses_the_cut_off_is_not_recommended() {
     let found = sizing(&curve(&NEAR, |size, round| match size {
-        16 => [0.9, 1.05, 1.0, 0.92, 1.06][round],
+        16 => [0.94, 1.02, 1.0, 0.95, 1.02][round],
         _ => 1.0,
     }));
     assert!(found.at(16).unwrap().share_of_peak.value > 0.95);

@@ -7,7 +7,9 @@ use crate::fixture::{ok, rates, result, served, with_cancelled};
 use crate::standings::offered_1000;
 
 fn kinds(result: &RunResult) -> Vec<WarningKind> {
-    Summary::of(result).warnings.iter().map(|warning| warning.kind).collect()
+    // The made-up trials time one request each, which gives no precise p99.
+    let kinds = Summary::of(result).warnings.into_iter().map(|warning| warning.kind);
+    kinds.filter(|&kind| kind != WarningKind::Imprecise).collect()
 }
 
 #[test]

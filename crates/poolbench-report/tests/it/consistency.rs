@@ -117,7 +117,7 @@ impl Rows {
     }
 
     fn figure<'a>(&self, line: &'a Line) -> &'a str {
-        &line[if self.by_latency { "p99" } else { "Per second" }]
+        line[if self.by_latency { "p99" } else { "Per second" }].trim_start_matches('~')
     }
 
     fn line(&self, pool: &str) -> &Line {
@@ -183,7 +183,18 @@ fn check_headline(rows: &Rows, headline: &str) {
     );
     let mut contenders = rows.placed().filter(|it| rows.is_starved(it) == rows.is_starved(leader));
     let has_tie = contenders.any(|line| rows.mark(line).contains('≈'));
-    assert_eq!(headline.contains("no clear difference"), has_tie, "{headline}");
+    let equal_within =
+        headline.split_once("equal within").map(|(_, gap)| 1.0 + number(gap) / 100.0);
+    assert_eq!(
+        headline.contains("no clear difference") || equal_within.is_some(),
+        has_tie,
+        "{headline}"
+    );
+    let tied = rows.placed().filter(|it| rows.mark(it).contains('≈') && !rows.is_starved(it));
+    for (gap, line) in tied.filter_map(|line| Some((equal_within?, line))) {
+        let is_inside = |end: &f64| end.max(end.recip()) <= gap + 0.006;
+        assert!(numbers(rows.mark(line)).iter().all(is_inside), "{line:?} in {headline}");
+    }
     assert!(!(has_tie && headline.contains("fastest")), "{headline}");
 
     let blamed = headline.split(". ").find(|it| it.contains("starved clients")).unwrap_or_default();
@@ -323,7 +334,9 @@ proptest! {
         prop_assert_eq!(report.why_no_answer().is_none(), chosen.is_some());
         if let Some(chosen) = chosen {
             let is_clear = |share: &str| numbers(share).iter().all(|&end| end >= 95.0);
-            prop_assert_eq!(Some(chosen), lines.iter().find(|line| is_clear(&line["Share of peak"])));
+            let first_clear = lines.iter().find(|line| is_clear(&line["Share of peak"]));
+            prop_assert!(first_clear.is_none_or(|clear| clear == chosen));
+            prop_assert_eq!(headline.contains("clearly"), first_clear.is_some());
             prop_assert_eq!(numbers(&headline), [number(&chosen["Size"]), 5.0, peak]);
         }
         let rule = table_with(&document, "Rule of thumb").remove(0);

@@ -130,7 +130,7 @@ fn with_failures_the_share_served_and_the_latency_of_successes_come_first() {
     let opening = "`a` served 60% of its requests in time, with a p99 of 40 ms for those.";
     assert!(headline(&document).starts_with(opening), "{}", headline(&document));
     let last = table_with(&document, "Per second").remove(1);
-    assert_eq!((&*last["Served in time"], &*last["p99"]), ("30%", "90 ms"));
+    assert_eq!((&*last["Served in time"], &*last["p99"]), ("30%", "~90 ms"));
     assert_says(&result, "a in test missed the deadline in 40% of its requests.");
     assert_says(&result, "b in test missed the deadline in 70% of its requests.");
 }

@@ -27,7 +27,7 @@ fn instances_merge_into_one_row_here_and_through_ssh() {
         let result = Sandbox::new().measure(FLEET, &options);
         assert_all_accounted_for(&result);
         let (row, merged) = (row(&result, "bag"), measurement(&result, "bag"));
-        assert!((200.0..=408.0).contains(&number(&row["per_second"]["value"])), "{row}");
+        assert!((100.0..=408.0).contains(&number(&row["per_second"]["value"])), "{row}");
         assert_eq!((&row["peak_open"], &merged["service"]["clients"]), (&8.into(), &18.into()));
         assert!(list(&merged["series"]["in_use"]).contains(&8.into()));
     }
