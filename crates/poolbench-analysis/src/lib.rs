@@ -50,6 +50,6 @@ pub use standing::{Placing, Standing};
 pub use summary::Summary;
 pub use timeline::{Moment, RowTimeline};
 pub use times::{Percentiles, Times};
-pub use timing::needed_timing;
+pub use timing::{least_times, needed_timing};
 pub use trouble::Trouble;
 pub use warning::{Warning, WarningKind};

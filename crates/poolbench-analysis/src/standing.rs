@@ -4,6 +4,7 @@ use poolbench_spec::{BackendKind, Metric, Params, Point, Scenario, Status};
 use serde::Serialize;
 
 use crate::eligibility::ranking;
+use crate::precision::FEWEST_ROUNDS;
 use crate::{Difference, Duel, Eligibility, PairedRatio, Ratio, Row, SettingDifference, Trouble};
 
 /// A tail that is longer by less than this is left to the table.
@@ -67,7 +68,9 @@ impl Standing {
         let ranked = ranking(rows, metric);
         let placing = |row: &&Row| {
             let against_leader = Ratio::between(row, ranked[0], metric)?;
-            let equal_within = equal_within(against_leader, point.scenario.measure.precision());
+            let was_cut_short = point.adjustable.rounds && against_leader.rounds < FEWEST_ROUNDS;
+            let equal_within = equal_within(against_leader, point.scenario.measure.precision())
+                .filter(|_| !was_cut_short);
             Some(Placing { pool: row.id.pool.clone(), against_leader, equal_within })
         };
         let others: Vec<Placing> = ranked.iter().skip(1).filter_map(placing).collect();

@@ -49,8 +49,9 @@ pub fn needed_timing(point: &Point, trial: &Trial) -> Timing {
     }
     let (cycle, rate) =
         (cycle_seconds(scenario, measured), measured.counts.requests as f64 / seconds(measured));
+    let (warmup, window) = least_times(cycle, rate);
     if adjustable.warmup {
-        let mut warmup = (CYCLES_IN_WARMUP * cycle).max(time_to_use_each(scenario, measured, rate));
+        let mut warmup = warmup.max(time_to_use_each(scenario, measured, rate));
         if is_still_changing(scenario, &entrant.settings, measured) {
             let so_far = (timing.warmup.0 + timing.duration.0).as_secs_f64();
             let queue = measured.latency.mean_ns().unwrap_or(0.0) / 1e9;
@@ -59,10 +60,15 @@ pub fn needed_timing(point: &Point, trial: &Trial) -> Timing {
         timing.warmup = lengthened(timing.warmup, warmup.min(LONGEST_WARMUP));
     }
     if adjustable.duration {
-        let window = (CYCLES_IN_WINDOW * cycle).max(REQUESTS_IN_WINDOW / rate);
-        timing.duration = lengthened(timing.duration, window.min(LONGEST_WINDOW));
+        timing.duration = lengthened(timing.duration, window);
     }
     timing
+}
+
+/// The warm-up and the window, in seconds, for clients that take this long over each request.
+pub fn least_times(cycle_seconds: f64, per_second: f64) -> (f64, f64) {
+    let window = (CYCLES_IN_WINDOW * cycle_seconds).max(REQUESTS_IN_WINDOW / per_second);
+    ((CYCLES_IN_WARMUP * cycle_seconds).min(LONGEST_WARMUP), window.min(LONGEST_WINDOW))
 }
 
 /// One request of one client, without its wait for a connection, and the pause after it.

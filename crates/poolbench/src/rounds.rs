@@ -72,13 +72,18 @@ impl Rounds {
                 progress.knows(precision.as_ref().and_then(|precision| precision.widest));
                 next_look += 1 + round / LOOK_AFTER_ONE_IN;
             }
-            let mut wanted = rows(scenario, |index, point, pool| {
-                let is_needed = precision.as_ref().is_some_and(|it| it.needs(index, pool, round));
-                is_planned(point, round) || (point.adjustable.rounds && is_needed)
-            });
-            if Instant::now() + progress.last_time_of(&wanted) > deadline {
-                wanted = rows(scenario, |_, point, _| is_required(point, round));
-            }
+            let with = |is_added: &dyn Fn(&Precision, usize, &str) -> bool| {
+                rows(scenario, |index, point, pool| {
+                    let is_added = precision.as_ref().is_some_and(|it| is_added(it, index, pool));
+                    is_planned(point, round) || (point.adjustable.rounds && is_added)
+                })
+            };
+            let choices =
+                [with(&|it, index, pool| it.needs(index, pool, round)), with(&Precision::is_open)];
+            let fits =
+                |rows: &Vec<RowIndex>| Instant::now() + progress.last_time_of(rows) <= deadline;
+            let required = || rows(scenario, |_, point, _| is_required(point, round));
+            let wanted = choices.into_iter().find(fits).unwrap_or_else(required);
             if wanted.is_empty() {
                 break;
             }

@@ -13,6 +13,7 @@ use poolbench_spec::{
 };
 use serde::Serialize;
 
+pub(crate) use self::question::FEWEST_ROUNDS;
 use self::question::Question;
 use crate::{Row, Summary};
 
@@ -130,11 +131,16 @@ impl Precision {
         }
     }
 
+    /// Whether an open question is made from this pool's row at this point.
+    pub fn is_open(&self, point: usize, pool: &str) -> bool {
+        self.open.contains(&(point, pool.into()))
+    }
+
     /// Whether this pool takes part at this point, in a round that is added.
     pub fn needs(&self, point: usize, pool: &str, round: u32) -> bool {
         let is_full_round = (round + 1).is_multiple_of(SETTLED_RUN_EVERY);
-        let rows = if is_full_round { &self.beside_open } else { &self.open };
-        rows.contains(&(point, pool.into()))
+        self.is_open(point, pool)
+            || (is_full_round && self.beside_open.contains(&(point, pool.into())))
     }
 }
 

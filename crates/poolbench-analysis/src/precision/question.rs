@@ -6,7 +6,7 @@ use super::Margin;
 use crate::{Estimate, Row};
 
 /// Fewer rounds agree too often by chance.
-const FEWEST_ROUNDS: usize = 5;
+pub(crate) const FEWEST_ROUNDS: usize = 5;
 /// A bound this many margins away is as good as certain, however often the run has looked. With
 /// many rounds that is Haybittle and Peto's rule, of 1 chance in 1,000.
 const DECISIVE_MARGINS: f64 = 1.6;

@@ -2,10 +2,10 @@
 
 use poolbench_spec::{Metric, Quantity, RunResult, Scenario};
 
-use super::{Question, own_margin};
+use super::{Margin, Question, own_margin};
 use crate::compare::OLD;
 use crate::limits::limits_on;
-use crate::{Ratio, Row, Standing, Summary};
+use crate::{Difference, Ratio, Row, Standing, Summary};
 
 pub(super) fn questions<'a>(
     result: &RunResult,
@@ -15,7 +15,7 @@ pub(super) fn questions<'a>(
     let at_point = |rows: &[&Row]| {
         let standing = summary.standing(rows[0].point)?;
         let scenario = &result.points[standing.point].scenario;
-        let rows = summary.rows_at(standing.point).iter().filter(|row| row.did_work()).collect();
+        let rows = summary.rows_at(standing.point).iter().filter(|row| row.is_ok()).collect();
         Some(AtPoint { scenario, standing, rows }.questions())
     };
     rows.chunk_by(|one, next| one.point == next.point).filter_map(at_point).flatten().collect()
@@ -46,9 +46,11 @@ impl<'a> AtPoint<'a, '_> {
     fn lead(&self) -> Option<Vec<Question<'a>>> {
         let leader = self.row(self.standing.leader.as_ref()?)?;
         let others = self.standing.contenders().filter_map(|other| self.row(&other.pool));
-        let mut comparisons = others.filter_map(|other| self.compare(other, leader));
+        let mut comparisons = others.map(|other| self.compare(other, leader));
         Some(match comparisons.next() {
-            Some(next_best) => [next_best.and_value()].into_iter().chain(comparisons).collect(),
+            Some(next) => {
+                [next.map(Question::and_value)].into_iter().chain(comparisons).flatten().collect()
+            }
             None => {
                 let own = [Metric::PerSecond, Metric::LatencyP99].into_iter();
                 let margins = own.filter_map(|metric| own_margin(self.scenario, leader, metric));
@@ -59,8 +61,14 @@ impl<'a> AtPoint<'a, '_> {
 
     fn compare(&self, row: &'a Row, against: &'a Row) -> Option<Question<'a>> {
         let metric = self.standing.metric;
-        let ratio = Ratio::between(row, against, metric)?.ratio?;
-        Question::side(vec![row, against], (metric, self.scenario.measure.precision()), ratio, 1.0)
+        let Ratio { ratio, verdict, .. } = Ratio::between(row, against, metric)?;
+        let (rows, wanted) = (vec![row, against], self.scenario.measure.precision());
+        match ratio.filter(|ratio| ratio.interval().is_some()) {
+            Some(ratio) => Question::side(rows, (metric, wanted), ratio, 1.0),
+            // One had a round of zero, so the size of the gap will never have an interval.
+            None => (verdict == Difference::NoClearDifference)
+                .then(|| Question::value(rows, Margin { metric, reached: f64::INFINITY, wanted })),
+        }
     }
 
     fn limits(&self, row: &'a Row) -> impl Iterator<Item = Question<'a>> {

@@ -88,7 +88,9 @@ impl Curve {
     /// The smallest size whose whole interval is within 5% of the peak. If there is none, the size
     /// that comes closest to that.
     pub fn safest_knee(&self) -> u32 {
-        let lows = || self.shares.iter().map(|share| share.low.unwrap_or(share.value));
+        let has_intervals = self.shares.iter().any(|share| share.low.is_some());
+        let unknown = |share: &Estimate| if has_intervals { 0.0 } else { share.value };
+        let lows = || self.shares.iter().map(|share| share.low.unwrap_or(unknown(share)));
         self.sizes[lows().position(|low| low >= CUT_OFF).unwrap_or_else(|| highest(lows()))]
     }
 

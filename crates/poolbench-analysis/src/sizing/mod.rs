@@ -163,7 +163,7 @@ impl Sizing {
     fn of(sweep_rows: &SweepRows) -> Self {
         let rows = sweep_rows.usable(SweepPhase::Saturated);
         let mut sizing = Self::unmeasured(sweep_rows);
-        match Curve::of(&rows) {
+        match Curve::of(&rows).filter(|_| sweep_rows.has_every_size()) {
             Some(curve) => {
                 sizing.describe(sweep_rows, &rows, &curve);
                 sizing.recommend(sweep_rows, &curve);

@@ -95,6 +95,13 @@ impl<'a> SweepRows<'a> {
         self.in_phase(phase).into_iter().filter(|(_, row)| flaw(row).is_none()).collect()
     }
 
+    /// If not, the run was stopped in the first round of its last batch.
+    pub(super) fn has_every_size(&self) -> bool {
+        let points = self.result.points.iter().enumerate();
+        let mut planned = points.filter(|(_, point)| self.is_at(point));
+        planned.all(|(index, _)| self.rows.iter().any(|row| row.point == index))
+    }
+
     pub(super) fn first_flaw(&self) -> Option<Trouble> {
         self.rows.iter().find_map(flaw)
     }

@@ -1,6 +1,6 @@
 //! The stopping rule, driven by made-up trials whose truth is known.
 
-use poolbench_analysis::{Estimate, Precision, Stopped, Summary, WarningKind};
+use poolbench_analysis::{CurveShape, Estimate, Precision, Stopped, Summary, WarningKind};
 use poolbench_spec::{Counts, Measurement, Metric, RunKind, RunResult, Sweep, SweepPhase, Trial};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -212,4 +212,30 @@ fn one_size_for_all_is_enough_for_the_pool_that_needs_most() {
     };
     assert_eq!([for_all([4, 12]), for_all([12, 4])], [(Some(12), true); 2]);
     assert_eq!(for_all([4, 64]), (None, false), "one is still rising");
+}
+
+#[test]
+fn a_gap_that_has_no_interval_is_not_called_precise() {
+    let with_zeros = |rate: f64| {
+        measure(pools("'a', 'b'", ""), 7, |_, pool, round| match pool {
+            "a" => 1e6,
+            _ => {
+                if round % 2 == 0 {
+                    0.0
+                } else {
+                    rate
+                }
+            }
+        })
+    };
+    assert_eq!(with_zeros(1e3).precision[0].widest, None);
+    assert_eq!(with_zeros(2e6).precision[0].stopped, Stopped::BudgetSpent);
+}
+
+#[test]
+fn a_sweep_that_stopped_before_its_last_size_judges_none() {
+    let mut made = swept(&SIZES, "", |_, _| ok(served(1000, 10_000_000)));
+    made.trials.retain(|trial| trial.point < 3);
+    let sizing = Summary::of(&made).sizing.unwrap().remove(0);
+    assert_eq!((sizing.finding, sizing.recommended), (CurveShape::NotMeasured, None));
 }

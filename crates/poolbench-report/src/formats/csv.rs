@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use poolbench_analysis::Row;
 use serde_json::{Value, json};
 
-/// A column for each figure of the summary's rows, named by its dotted path. Lists are left out.
+/// A column for each figure of the summary's rows, named by its dotted path. Most lists are left out.
 pub(super) fn rows(rows: &[Row]) -> Vec<u8> {
     let records: Vec<IndexMap<String, String>> = rows.iter().map(record).collect();
     let mut columns: IndexSet<&str> = ["scenario", "pool"].into();
@@ -39,6 +39,9 @@ fn record(row: &Row) -> IndexMap<String, String> {
         }
     }
     fields.insert("unsupported_settings".into(), inert(&row.unsupported_settings.join(" ")));
+    fields.insert("rounds".into(), row.rounds.len().to_string());
+    let imprecise = row.imprecise.iter().map(|metric| text(&json!(metric)));
+    fields.insert("imprecise".into(), Vec::from_iter(imprecise).join(" "));
     fields
 }
 

@@ -4,7 +4,7 @@ use poolbench_analysis::{Stopped, Trouble, Warning, WarningKind};
 
 use super::ResultView;
 use crate::words::trouble::{broken_limit, message, next_step};
-use crate::words::{counted, grouped, listed, margin, place};
+use crate::words::{counted, grouped, listed, margin, metric_name, place};
 use crate::{Block, InTerminal, Section};
 
 const MOST_OF_ONE_KIND: usize = 20;
@@ -14,14 +14,17 @@ pub(super) fn precision_reached(view: &ResultView) -> Option<Block> {
     let all = &view.summary.precision;
     let reached = all.iter().filter(|it| it.stopped == Stopped::PrecisionReached);
     let each = reached.filter_map(|it| {
-        let wanted = view.result.points[*it.points.first()?].scenario.measure.precision();
+        let known = it.widest.map_or("the answer was clear".into(), |widest| {
+            let (metric, wanted) = (metric_name(widest.metric), margin(widest.wanted));
+            format!("the answer was known to {wanted} in {metric}")
+        });
         let place = (all.len() > 1).then(|| format!(" for {}", place(&it.scenario, &it.params)));
         let rounds = counted(it.rounds.into(), "round");
-        it.had_questions.then(|| (margin(wanted), rounds + &place.unwrap_or_default()))
+        it.had_questions.then(|| (known, rounds + &place.unwrap_or_default()))
     });
-    let sentences = grouped(each).into_iter().map(|(wanted, rounds)| {
-        format!("The precision of {wanted} was reached after {}.", listed(rounds))
-    });
+    let sentences = grouped(each)
+        .into_iter()
+        .map(|(known, rounds)| format!("After {}, {known}.", listed(rounds)));
     sentences.reduce(|all, next| format!("{all} {next}")).map(Block::Note)
 }
 

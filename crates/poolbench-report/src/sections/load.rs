@@ -3,7 +3,7 @@
 use poolbench_analysis::{Recovery, Row};
 
 use super::ScenarioView;
-use crate::words::Unit;
+use crate::words::{Unit, counted};
 use crate::{Block, Cell, InTerminal, Section, Table, Tone};
 
 const MOST_CAUSES: usize = 3;
@@ -31,8 +31,18 @@ pub fn outcomes(group: &ScenarioView) -> Option<Table> {
             || row.recovery.is_some()
             || row.failed_share().is_some_and(|it| it > 0.0)
     };
-    let columns =
-        ["Timeouts", "Errors", "Cancelled", "Dropped", "Backlog grew", "Opened", "Recovery"];
+    let columns = [
+        "Timeouts",
+        "Errors",
+        "Cancelled",
+        "Dropped",
+        "Backlog grew",
+        "Opened",
+        "Recovery",
+        "Over",
+    ];
+    let mut rounds = group.rows().filter(|row| row.is_ok()).map(|row| row.rounds.len());
+    let rounds_differ = rounds.next().is_some_and(|first| rounds.any(|other| other != first));
     let table = group.table(&columns, |row| {
         let counts = row.counts.unwrap_or_default();
         let failures = [counts.timeouts, counts.errors, counts.cancelled, counts.dropped];
@@ -42,6 +52,11 @@ pub fn outcomes(group: &ScenarioView) -> Option<Table> {
                 .toned(growth.map_or(Tone::Plain, |_| Tone::Bad)),
             Cell::figure(Unit::Number.or_dash(row.connections_opened.map(|it| it as f64))),
             row.recovery.map(recovery).unwrap_or_default(),
+            Cell::text(if rounds_differ {
+                counted(row.rounds.len() as u64, "round")
+            } else {
+                String::new()
+            }),
         ];
         vec![failures.into_iter().map(count).chain(rest).collect()]
     });

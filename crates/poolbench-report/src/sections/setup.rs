@@ -23,7 +23,8 @@ pub(super) fn facts(group: &ScenarioView) -> String {
     };
     let keys = group.keys();
     let is_tuned = group.points.iter().any(|at| at.tuned_our_pool());
-    let facts = [load, size, backend, faults, rounds].map(shared).into_iter().chain([
+    let facts = [load, size, backend, faults].map(shared).into_iter().chain([
+        Some(rounds(group) + &shared(window).unwrap_or_default()),
         (!keys.is_empty()).then(|| format!("varying {keys}")),
         is_tuned.then(|| "bagpool was tuned on this scenario".into()),
     ]);
@@ -81,17 +82,17 @@ fn faults(PointView { point, .. }: PointView) -> Option<String> {
     Some(listed(faults)).filter(|faults| !faults.is_empty())
 }
 
-fn rounds(at: PointView) -> Option<String> {
-    let scenario = &at.point.scenario;
-    let counts = at.rows.iter().filter(|row| row.is_ok()).map(|row| row.rounds.len() as u64);
-    let rounds = match (counts.clone().min(), counts.max()) {
+fn rounds(group: &ScenarioView) -> String {
+    let counts = || group.rows().filter(|row| row.is_ok()).map(|row| row.rounds.len() as u64);
+    match (counts().min(), counts().max()) {
         (Some(fewest), Some(most)) if fewest < most => format!("{fewest} to {most} rounds"),
-        (_, most) => counted(most.unwrap_or(scenario.measure.rounds.into()), "round"),
-    };
+        (_, most) => counted(most.unwrap_or(group.scenario().measure.rounds.into()), "round"),
+    }
+}
+
+fn window(at: PointView) -> Option<String> {
     let longest = at.rows.iter().map(|row| row.timing.duration.0).max();
-    let window =
-        longest.filter(|_| !scenario.ends_when_done()).map(|it| format!(" of {}", time(it)));
-    Some(rounds + &window.unwrap_or_default())
+    longest.filter(|_| !at.point.scenario.ends_when_done()).map(|it| format!(" of {}", time(it)))
 }
 
 /// Each pool's version and the settings that it really ran with, and the SQL.

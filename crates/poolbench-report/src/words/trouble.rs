@@ -44,9 +44,12 @@ pub fn what_happened(trouble: &Trouble) -> String {
             match *reached {
                 reached if reached <= *wanted => format!("{end}, too few to confirm its {goal}"),
                 ..1.0 => {
-                    format!("{end}: {metric} is known to {}, and not {goal}", margin(*reached))
+                    format!(
+                        "{end}: the answer is known to {} in {metric}, and not {goal}",
+                        margin(*reached)
+                    )
                 }
-                _ => format!("{end}: {metric} is known only roughly, and not to {goal}"),
+                _ => format!("{end}: the answer is only rough in {metric}"),
             }
         }
         Trouble::Status { status, reason } => {
@@ -108,7 +111,7 @@ pub fn next_step(trouble: &Trouble) -> &'static str {
         Trouble::PartialRun { .. } => "Run it again to the end before relying on it.",
         Trouble::UnoptimisedBuild { .. } => "Build with `--release`, and run it again.",
         Trouble::FewRounds { .. } => {
-            "For verdicts to rely on, leave out `--quick` and `measure.rounds`."
+            "For verdicts to rely on, run 5 rounds or more, as a whole run does by default."
         }
         Trouble::Imprecise { budget: Some(_), .. } => {
             "Raise `measure.budget`, or use a quieter machine."

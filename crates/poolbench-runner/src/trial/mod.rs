@@ -85,6 +85,11 @@ fn run(
         executor.block_on(async {
             drop(try_join_all((0..minimum).map(|_| pool.acquire_boxed())).await)
         });
+        if open() < minimum.into() && times_out_before_connecting(request) {
+            let reason = "it connects within a borrow, and cannot be filled: pool.acquire_timeout \
+                          is no longer than a connect";
+            return Ok(Answer::failed(Status::Unsupported, reason));
+        }
     }
 
     let started = TrialState::new(request, executor, pool).map(leak).and_then(|trial_state| {
@@ -100,6 +105,11 @@ fn run(
     let (measurement, stuck) = conductor.conduct(open_window);
     let (status, reason) = verdict::judge(&measurement, stuck);
     Ok(Answer { status, reason, settings, unsupported_settings, measurement: Some(measurement) })
+}
+
+fn times_out_before_connecting(request: &TrialRequest) -> bool {
+    let connect = request.scenario.backend.connect_delay().mean();
+    request.entrant.settings.acquire_timeout.is_some_and(|timeout| timeout.0 <= connect)
 }
 
 /// Why clients of this style cannot run the scenario.

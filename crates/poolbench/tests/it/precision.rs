@@ -30,7 +30,7 @@ fn rounds_are_added_until_the_budget_is_spent_and_the_report_says_so() {
 fn a_precision_that_is_reached_ends_the_run() {
     let (ran, stopped, rounds) = run("", "--set measure.precision=90%");
     assert!(stopped == "precision-reached" && rounds >= 5, "{stopped} at {rounds}");
-    assert!(ran.shown().contains("The precision of ±90% was reached"), "{ran:?}");
+    assert!(ran.shown().contains("the answer was known to ±90% in throughput"), "{ran:?}");
 }
 
 #[test]

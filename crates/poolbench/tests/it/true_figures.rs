@@ -61,3 +61,11 @@ fn a_latency_is_followed_to_its_end_or_shown_as_a_bound() {
     assert!(p99_ms(row(&cut, "deadpool")) < 3_000.0 && has_warning(&cut, "cut-off"), "{cut}");
     assert!(row(&cut, "deadpool")["latency_is_lower_bound"] == true && ran.stdout.contains('≥'));
 }
+
+#[test]
+fn a_pool_that_its_timeout_keeps_empty_is_not_ranked_against_a_full_one() {
+    let scenario = "pool = { max_size = 2, acquire_timeout = '20ms' }\nbackend.connect = '200ms'";
+    let result = Sandbox::new().measure(scenario, "--pools bag,deadpool --quick");
+    assert_eq!(row(&result, "deadpool")["status"], "unsupported");
+    assert!(result["standings"][0]["winner"].is_null());
+}

@@ -94,7 +94,7 @@ fn recommendation(sizing: &Sizing, size: u32, goal: Option<Goal>, subject: &str)
         None => format!("comes within 5% of the peak of {}", peak(sizing)),
     };
     let why = match sizing.range.is_some() && !sizing.confirmed {
-        true => format!("the size that most likely {aim}. The run was too noisy to confirm it"),
+        true => format!("the safest choice for a size that {aim}. The run could not confirm it"),
         false => format!("the smallest size measured that {clearly}{aim}"),
     };
     format!("{} for {subject}: {why}.", advice(size, sizing.fleet))

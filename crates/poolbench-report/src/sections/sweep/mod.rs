@@ -39,7 +39,8 @@ pub(super) fn outline(view: &ResultView, sweep: &Sweep) -> Outline {
                 let pools = Vec::from_iter(sizings.iter().filter(|it| it.params == size.params));
                 answers.extend(answer::for_all(size, &pools, sweep.goal, point));
                 answers.extend(tables::each_pool(&pools, size.recommended));
-                answers.push(Block::Text(format!("In detail, for `{}`:", sizing.pool)));
+                let details = format!("In detail, for `{}`:", sizing.pool);
+                answers.extend((!sizing.curve.is_empty()).then_some(Block::Text(details)));
                 answers.extend(figures);
             }
             Some(_) => {

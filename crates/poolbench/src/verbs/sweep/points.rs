@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use poolbench_analysis::SingleClientBaseline;
+use poolbench_analysis::{SingleClientBaseline, least_times};
 use poolbench_spec::{Delay, Limits, MAX_CLIENTS, Point, Scenario, Span, Sweep, SweepPhase};
 
 /// With a queue at every size, the largest does not gain from being the only one without.
 const SPARE_CLIENTS: f64 = 1.25;
-/// A window lasts for this many requests on end, and a warm-up for a tenth of that.
-const REQUESTS_IN_WINDOW: u32 = 50;
 /// A window at a goal's rate holds this many requests, or its p99 would be its maximum.
 const REQUESTS_FOR_P99: f64 = 200.0;
 const LONGEST_WINDOW: Duration = Duration::from_secs(20);
-const REQUESTS_IN_COOLDOWN: u32 = 10;
+/// For requests that are slower than the mean, and servers that slow down when crowded.
+const COOLDOWN_MARGIN: f64 = 4.0;
 const SHORTEST_COOLDOWN: Duration = Duration::from_millis(50);
 const SCOUTING_ROUNDS: u32 = 2;
 /// Most sizes are far from the knee, and need no more.
@@ -79,6 +78,9 @@ pub(super) struct Points<'a> {
     pub base: &'a Point,
     pub instances: u32,
     pub baseline: SingleClientBaseline,
+    pub is_quick: bool,
+    /// In place of the base's.
+    pub saturated_window: Option<Span>,
 }
 
 impl Points<'_> {
@@ -92,20 +94,19 @@ impl Points<'_> {
         let clients = clients.next_multiple_of(self.instances).min(MAX_CLIENTS);
         let whole_queue =
             Span(Duration::from_nanos((2.0 * f64::from(clients) * holding_ns) as u64));
-        // Only throughput is judged, so it is no use to wait for the clients that a pool starves.
-        let slowest =
-            whole_queue.0 * 2 + Duration::from_nanos(request_ns as u64) * REQUESTS_IN_COOLDOWN;
-        let cooldown =
-            Span::millis(slowest.clamp(SHORTEST_COOLDOWN, LONGEST_WINDOW).as_millis() as u64);
         let window =
             if self.base.adjustable.rounds { SHORT_WINDOW } else { self.base.scenario.duration() };
         let point = |size| {
             let mut point = self.at(size, window);
             (point.scenario.load.clients, point.phase) =
                 (Some(clients), Some(SweepPhase::Saturated));
+            let (cooldown, measure) = (self.cooldown(size, clients), &mut point.scenario.measure);
             if std::mem::take(&mut point.adjustable.cooldown) {
-                point.scenario.measure.cooldown = cooldown;
+                measure.cooldown = cooldown;
+            } else if self.is_quick {
+                measure.cooldown = cooldown.min(measure.cooldown);
             }
+            measure.duration = self.saturated_window.or(measure.duration);
             for timeout in point.entrants.iter_mut().flat_map(|it| &mut it.settings.acquire_timeout)
             {
                 *timeout = whole_queue.max(*timeout);
@@ -113,6 +114,18 @@ impl Points<'_> {
             point
         };
         sizes.into_iter().map(point).collect()
+    }
+
+    /// Only throughput is judged, so it is no use to wait for the clients that a pool starves. This
+    /// lets the requests end that have done any work in the window.
+    fn cooldown(&self, size: u32, clients: u32) -> Span {
+        let SingleClientBaseline { request_ns, holding_ns } = self.baseline;
+        let (size, clients) = (f64::from(size * self.instances), f64::from(clients));
+        let may_work_before_it_queues = request_ns > SPARE_CLIENTS * holding_ns;
+        let ahead = if may_work_before_it_queues { clients } else { size.max(clients / size) };
+        let slowest =
+            Duration::from_nanos((COOLDOWN_MARGIN * (ahead * holding_ns + request_ns)) as u64);
+        Span::millis(slowest.clamp(SHORTEST_COOLDOWN, LONGEST_WINDOW).as_millis() as u64)
     }
 
     /// Fewer and shorter trials, which only choose the sizes.
@@ -124,7 +137,8 @@ impl Points<'_> {
                 let half = (scenario.duration() / 2).max(Duration::from_millis(1));
                 scenario.measure.duration = Some(Span(half));
             }
-            scenario.measure.rounds = scenario.measure.rounds.min(SCOUTING_ROUNDS);
+            let rounds = if self.is_quick { 1 } else { SCOUTING_ROUNDS };
+            scenario.measure.rounds = scenario.measure.rounds.min(rounds);
             (*phase, adjustable.rounds) = (Some(SweepPhase::Scouting(batch)), false);
         }
         points
@@ -148,16 +162,18 @@ impl Points<'_> {
         if point.adjustable.rounds {
             scenario.measure.rounds = scenario.measure.rounds.min(FIRST_ROUNDS);
         }
-        let requests = Duration::from_nanos(self.baseline.request_ns as u64) * REQUESTS_IN_WINDOW;
-        let whole_millis = |time: Duration| Span::millis(time.as_millis() as u64);
+        let SingleClientBaseline { request_ns, holding_ns } = self.baseline;
+        let most_per_second = f64::from(size * self.instances) * 1e9 / holding_ns;
+        let (warmup, needed) = least_times(request_ns / 1e9, most_per_second);
+        let whole_millis = |seconds: f64| Span::millis((seconds * 1e3) as u64);
         if scenario.measure.duration.is_none() {
             scenario.measure.duration =
-                Some(whole_millis(window.max(requests).min(LONGEST_WINDOW)));
+                Some(whole_millis(needed.max(window.min(LONGEST_WINDOW).as_secs_f64())));
         }
         if point.adjustable.warmup {
             let settling = if scenario.backend.kind.is_real() { SETTLING_TIME } else { Span::ZERO };
             scenario.measure.warmup =
-                scenario.measure.warmup.max(settling).max(whole_millis(requests / 10));
+                scenario.measure.warmup.max(settling).max(whole_millis(warmup));
         }
         point
     }

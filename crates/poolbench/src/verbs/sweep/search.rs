@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use poolbench_analysis::{Curve, SingleClientBaseline, SweepRows};
 use poolbench_report::words::listed;
 use poolbench_runner::trial_time;
-use poolbench_spec::{MAX_POOL_SIZE, Point, Sweep, SweepPhase};
+use poolbench_spec::{MAX_POOL_SIZE, Point, Span, Sweep, SweepPhase};
 
 use super::points::{self, Points};
 use super::sizes::{Ladder, Sizes};
@@ -19,6 +19,8 @@ const MOST_CHOSEN: u32 = 2_048;
 const SAMPLE_EVERY: Duration = Duration::from_millis(20);
 /// One connection must be seen often to learn its blocking coefficient.
 const SAMPLE_SINGLE_CLIENT_EVERY: Duration = Duration::from_millis(5);
+/// Half the usual, since there are three pools to measure.
+const QUICK_WINDOW_FOR_USUAL_POOLS: Span = Span::millis(150);
 /// About how many sizes the rules name, and a sweep adds around the knee.
 const ADDED_SIZES: u32 = 4;
 
@@ -90,7 +92,16 @@ impl<'a> Search<'a> {
         else {
             return Ok(());
         };
-        let points = Points { base: &self.base, instances: self.ladder.instances, baseline };
+        let is_quick = invocation.options.quick;
+        let is_hurried =
+            is_quick && self.sweep.usual_pools && !invocation.overrides.sets("measure.duration");
+        let points = Points {
+            base: &self.base,
+            instances: self.ladder.instances,
+            baseline,
+            is_quick,
+            saturated_window: is_hurried.then_some(QUICK_WINDOW_FOR_USUAL_POOLS),
+        };
         let scouted = self.scout(invocation, &points)?;
         if scouted.is_empty() {
             return Ok(());
