@@ -100,6 +100,7 @@ pub struct Row {
     pub recovery: Option<Recovery>,
     pub delay_error_ns: Option<f64>,
     pub delay_error_p99_ns: Option<f64>,
+    pub delay_loss_ns: Option<f64>,
     pub peak_memory_bytes: Option<u64>,
     /// The pool that the contestant runs.
     pub implementation: String,
@@ -226,6 +227,7 @@ impl Row {
             recovery: Recovery::of(&point.scenario, &totals.0),
             delay_error_ns: totals.mean(|trial| trial.delay_error_ns),
             delay_error_p99_ns: totals.mean(|trial| Some(trial.delay_error_p99_ns? as f64)),
+            delay_loss_ns: totals.mean(|trial| Some(trial.delay_loss_ns? as f64)),
             peak_memory_bytes: totals.largest(|trial| trial.peak_memory_bytes),
             role: info.map_or(Role::Rival, PoolInfo::role),
             family: info.map_or(&*implementation, PoolInfo::family).into(),

@@ -2,7 +2,7 @@
 
 use poolbench_spec::{Counts, Failure, Metric, Request, Scenario, Span, Stage, Status, Step};
 
-use crate::precision::has_late_timers;
+use crate::precision::is_off_by_timers;
 use crate::{Margin, RequestRow, Row};
 
 /// With fewer requests, finding no row where other pools find them may be chance.
@@ -54,7 +54,7 @@ pub enum Trouble {
         requests: u64,
     },
     StillChanging,
-    /// The generator and the simulated delays were late by a notable part of the p99.
+    /// The generator and the simulated delays were late by a notable part of a request.
     LateTimers,
     RequestsNotMade {
         share_made: f64,
@@ -108,7 +108,7 @@ impl Trouble {
         let is_cut_off = row.is_lower_bound(Metric::LatencyP99) && scenario.faults.is_empty();
         troubles.extend(is_cut_off.then_some(Self::CutOff { requests: row.cut_off.requests }));
         troubles.extend(row.still_changing.then_some(Self::StillChanging));
-        troubles.extend(has_late_timers(scenario, row).then_some(Self::LateTimers));
+        troubles.extend(is_off_by_timers(scenario, row).then_some(Self::LateTimers));
         troubles.extend(requests_not_made(scenario, row, counts));
         troubles.extend(overload(row, counts));
         troubles

@@ -47,6 +47,9 @@ pub struct Measurement {
     pub delay_error_ns: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delay_error_p99_ns: Option<u64>,
+    /// For each success, the lateness that was not made up for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay_loss_ns: Option<u64>,
     /// How many values this trial took from its busiest `sequence` parameter.
     pub sequence_used: u64,
 }

@@ -42,6 +42,7 @@ impl Measurement {
         both(&mut self.arrivals, &other.arrivals, Arrivals::merge);
         both(&mut self.series, &other.series, Series::merge);
         self.delay_error_p99_ns = self.delay_error_p99_ns.max(other.delay_error_p99_ns);
+        self.delay_loss_ns = self.delay_loss_ns.max(other.delay_loss_ns);
         both(&mut self.delay_error_ns, &other.delay_error_ns, |own, other| *own = own.max(*other));
         self.sequence_used = self.sequence_used.max(other.sequence_used);
     }

@@ -1,6 +1,7 @@
 //! How well the answer is known, and which rows must run again to know it better.
 
 mod claims;
+mod own_figures;
 mod question;
 mod run;
 mod sweep;
@@ -8,11 +9,10 @@ mod sweep;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use poolbench_spec::{
-    MAX_ROUNDS, Metric, Params, Point, RunKind, RunResult, Scenario, Span, Sweep,
-};
+use poolbench_spec::{MAX_ROUNDS, Metric, Params, Point, RunKind, RunResult, Span, Sweep};
 use serde::Serialize;
 
+pub(crate) use self::own_figures::{imprecise_figures, is_off_by_timers};
 pub(crate) use self::question::FEWEST_ROUNDS;
 use self::question::Question;
 use crate::{Row, Summary};
@@ -150,34 +150,4 @@ fn key(row: &Row) -> RowKey {
 
 fn place_of(point: &Point) -> Params {
     point.phase.map(|_| Sweep::place_of(point)).unwrap_or_default()
-}
-
-/// How well a row's own figure is known. `None` with one round.
-fn own_margin(scenario: &Scenario, row: &Row, metric: Metric) -> Option<Margin> {
-    let (reached, wanted) = (row.estimate(metric)?.margin()?, scenario.measure.precision());
-    Some(match metric {
-        Metric::LatencyP99 => Margin {
-            metric,
-            reached: reached.max(row.latency.sampling_margin(0.99)?),
-            wanted: wanted * LOOSER_FOR_P99,
-        },
-        _ => Margin { metric, reached, wanted },
-    })
-}
-
-/// Whether the harness's own timers may have raised the p99 by more than its precision. No number
-/// of rounds takes that out.
-pub(crate) fn has_late_timers(scenario: &Scenario, row: &Row) -> bool {
-    let lag = row.generator_lag_ns.map_or(0.0, |lag| lag.p99 as f64);
-    let error = lag + row.delay_error_p99_ns.unwrap_or(0.0);
-    let allowed = scenario.measure.precision() * LOOSER_FOR_P99;
-    row.latency_ns.is_some_and(|times| error > (times.p99 as f64 - error) * allowed)
-}
-
-pub(crate) fn imprecise_figures(scenario: &Scenario, row: &Row) -> Vec<Metric> {
-    let is_rough = |&metric: &Metric| {
-        own_margin(scenario, row, metric).is_some_and(|margin| margin.reached > margin.wanted)
-            || (metric == Metric::LatencyP99 && has_late_timers(scenario, row))
-    };
-    [Metric::PerSecond, Metric::LatencyP99].into_iter().filter(is_rough).collect()
 }

@@ -1,11 +1,15 @@
 //! What decides the answer of `run`: who leads and by how much, and whether limits are kept.
 
-use poolbench_spec::{Metric, Quantity, RunResult, Scenario};
+use poolbench_spec::{Quantity, RunResult, Scenario};
 
-use super::{Margin, Question, own_margin};
+use super::own_figures::{OWN_FIGURES, own_margin};
+use super::{Margin, Question};
 use crate::compare::OLD;
 use crate::limits::limits_on;
 use crate::{Difference, Ratio, Row, Standing, Summary};
+
+/// A figure that is quoted bare should hardly ever be off by the precision, and not 1 time in 20.
+const CLOSER_FOR_OWN_FIGURES: f64 = 2.0 / 3.0;
 
 pub(super) fn questions<'a>(
     result: &RunResult,
@@ -52,9 +56,11 @@ impl<'a> AtPoint<'a, '_> {
                 [next.map(Question::and_value)].into_iter().chain(comparisons).flatten().collect()
             }
             None => {
-                let own = [Metric::PerSecond, Metric::LatencyP99].into_iter();
+                let own = OWN_FIGURES.into_iter();
                 let margins = own.filter_map(|metric| own_margin(self.scenario, leader, metric));
-                margins.map(|margin| Question::value(vec![leader], margin)).collect()
+                let closer =
+                    |it: Margin| Margin { wanted: it.wanted * CLOSER_FOR_OWN_FIGURES, ..it };
+                margins.map(|margin| Question::value(vec![leader], closer(margin))).collect()
             }
         })
     }

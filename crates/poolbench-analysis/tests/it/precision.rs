@@ -215,6 +215,16 @@ fn one_size_for_all_is_enough_for_the_pool_that_needs_most() {
 }
 
 #[test]
+fn a_throughput_that_late_timers_lowered_is_marked() {
+    let is_marked = |loss_ns: u64| {
+        let trial = || Measurement { delay_loss_ns: Some(loss_ns), ..served(1000, 200_000) };
+        let summary = Summary::of(&result("pools = ['a']", |_| ok(trial())));
+        summary.rows[0].imprecise.contains(&Metric::PerSecond)
+    };
+    assert!(!is_marked(1_000) && is_marked(3_000));
+}
+
+#[test]
 fn a_gap_that_has_no_interval_is_not_called_precise() {
     let with_zeros = |rate: f64| {
         measure(pools("'a', 'b'", ""), 7, |_, pool, round| match pool {

@@ -11,8 +11,10 @@ mod timer;
 
 use std::pin::Pin;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{future, thread};
 
 use parking_lot::Mutex;
@@ -21,6 +23,7 @@ use poolbench_spec::{Latencies, Style};
 use timer::Entry;
 
 static LATENESS: LazyLock<Mutex<Latencies>> = LazyLock::new(Mutex::default);
+static LOST_NS: AtomicI64 = AtomicI64::new(0);
 
 /// Never ends early. For [`Style::Threads`] it blocks; for tasks it needs a tokio runtime with
 /// I/O enabled.
@@ -41,6 +44,16 @@ pub fn block_until(deadline: Instant) {
 /// How late this process's sleeps have ended. One whose deadline had already passed is not counted.
 pub fn lateness() -> Latencies {
     LATENESS.lock().clone()
+}
+
+/// The lateness of all this process's sleeps, less what was made up for.
+pub fn lost_ns() -> u64 {
+    LOST_NS.load(Relaxed).try_into().unwrap_or(0)
+}
+
+/// A sleep was shortened by this much, because earlier ones had ended late.
+pub(crate) fn note_made_up(time: Duration) {
+    LOST_NS.fetch_sub(time.as_nanos() as i64, Relaxed);
 }
 
 pub(crate) async fn for_ever<T>(style: Style) -> T {
@@ -80,6 +93,7 @@ impl Future for Sleep {
 }
 
 fn record_lateness(deadline: Instant, woke: Instant) {
+    LOST_NS.fetch_add((woke - deadline).as_nanos() as i64, Relaxed);
     // To wait for the lock would make this sleep later still.
     if let Some(mut lateness) = LATENESS.try_lock() {
         lateness.record((woke - deadline).as_nanos() as u64);

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use poolbench_spec::{BackendSettings, Delay, Scalar, Scenario, Style};
 
 use super::model::{Finish, Model, Nanos, Work};
-use crate::delay::{for_ever, sleep_until};
+use crate::delay::{for_ever, note_made_up, sleep_until};
 use crate::driver::{DbResult, Driver};
 use crate::fault_schedule::{Fate, FaultSchedule, Refusal, Seat};
 use crate::{DbError, Statement};
@@ -91,7 +91,7 @@ pub(crate) struct SimDriver {
     mailbox: Mailbox,
     /// Outlives a caller who gives up, so that the next one has to wait for it.
     in_flight: Option<InFlight>,
-    /// Of the last answer. It is taken off the next one, so that it does not add up.
+    /// Of the answers so far. It is taken off the next ones, so that it does not add up.
     lateness: Duration,
 }
 
@@ -123,6 +123,8 @@ impl SimDriver {
             Finish::NotBefore { .. } => Duration::ZERO,
         };
         let made_up = self.lateness.min((round_trip + on_server) / 2);
+        self.lateness -= made_up;
+        note_made_up(made_up);
         self.in_flight = Some(InFlight { finish, round_trip, made_up });
     }
 
@@ -139,7 +141,7 @@ impl SimDriver {
             }
         };
         let due = self.receive_at(answer_to(finish)).await?;
-        self.lateness = due.elapsed().min(MOST_MADE_UP);
+        self.lateness = (self.lateness + due.elapsed()).min(MOST_MADE_UP);
         self.in_flight = None;
         Ok(())
     }

@@ -81,7 +81,7 @@ pub fn what_happened(trouble: &Trouble) -> String {
         }
         Trouble::StillChanging => "was still warming up while it was measured".into(),
         Trouble::LateTimers => {
-            "may show too high a p99: poolbench's own timers woke late by a notable part of it"
+            "may look slower than is true: poolbench's own timers woke late by a notable part of a request"
                 .into()
         }
         Trouble::RequestsNotMade { share_made } => {

@@ -76,6 +76,9 @@ impl Conductor<'_> {
         let lateness = delay::lateness();
         measurement.delay_error_ns = lateness.mean_ns();
         measurement.delay_error_p99_ns = lateness.quantile_ns(0.99);
+        let successes = measurement.completed_overall;
+        measurement.delay_loss_ns =
+            (successes > 0 && lateness.count() > 0).then(|| delay::lost_ns() / successes);
         measurement.sequence_used = trial_state.sequence_used();
         (measurement, stuck)
     }

@@ -65,7 +65,8 @@ fn overload_fills_a_bounded_backlog_and_drops_the_rest() {
     assert_all_accounted_for(&result);
     for pool in ["bag", "bag-blocking"] {
         let counts = &measurement(&result, pool)["counts"];
-        assert!((280.0..=300.0).contains(&number(&counts["unfinished"])), "{counts}");
+        // One that ends just after the window makes room for another that was due inside it.
+        assert!((280.0..=320.0).contains(&number(&counts["unfinished"])), "{counts}");
         assert!(number(&counts["dropped"]) > 500.0 && counts["timeouts"] == 0, "{counts}");
         assert!(number(&measurement(&result, pool)["latency"]["max_ns"]) > 900e6);
     }
