@@ -93,8 +93,9 @@ impl Precision {
         let can_grow = |question: &&Question| question.rows.iter().any(|it| it.rounds_were_chosen);
         let open = questions.iter().filter(|question| question.is_open()).filter(can_grow);
         let all_can_wait = open.clone().all(|question| question.can_wait);
-        let open = open.filter(|question| all_can_wait || !question.can_wait);
-        let open: BTreeSet<RowKey> = open.flat_map(|it| &it.rows).map(|row| key(row)).collect();
+        let (open, waiting): (Vec<_>, Vec<_>) = open.partition(|it| all_can_wait || !it.can_wait);
+        let [open, waiting]: [BTreeSet<RowKey>; 2] =
+            [open, waiting].map(|it| it.iter().flat_map(|it| &it.rows).map(|row| key(row)).collect());
         // In a sweep each pool has a curve of its own, which no other pool's rounds can bend.
         let is_beside = |row: &&&Row| {
             open.iter().any(|(_, pool)| point.phase.is_none() || *pool == row.id.pool)
@@ -109,9 +110,7 @@ impl Precision {
             () => Stopped::BudgetSpent,
         };
         let excess = |margin: &Margin| margin.reached / margin.wanted;
-        let pursued =
-            questions.iter().filter(|it| !it.is_decided && (all_can_wait || !it.can_wait));
-        let margins = pursued.map(|it| it.margin);
+        let margins = questions.iter().filter(|it| !it.is_decided).map(|it| it.margin);
         Self {
             scenario: point.name.clone(),
             params: place_of(point),
@@ -126,6 +125,7 @@ impl Precision {
                 .filter(is_beside)
                 .filter(|it| it.is_ok())
                 .map(|it| key(it))
+                .chain(waiting)
                 .collect(),
             open,
         }
