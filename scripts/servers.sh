@@ -38,6 +38,29 @@ END
     export POOLBENCH_TEST_POSTGRES_SOCKET="postgres://poolbench@/poolbench?host=$dir&port=$postgres_port"
 }
 
+# run_copy NAME: serves that data directory, and leaves its URL in $url.
+run_copy() {
+    local port
+    port=$(free_port)
+    url=postgres://poolbench:$password@127.0.0.1:$port/postgres
+    serve "$1" QUIT "${owner[@]}" postgres -D "$dir/$1" -p "$port" -h 127.0.0.1 -k '' -B 16MB
+    await "$1" env -i "$(command -v psql)" -X "$url" -c ''
+}
+
+start_primary_and_standby() {
+    need initdb postgresql
+    local url
+    echo "$password" >"$dir/password" && chmod a+r "$dir/password"
+    quietly primary "${owner[@]}" initdb --pgdata "$dir/primary" --username poolbench --no-sync \
+        --locale C --auth scram-sha-256 --pwfile "$dir/password"
+    run_copy primary
+    export POOLBENCH_TEST_PRIMARY=$url
+    quietly standby "${owner[@]}" pg_basebackup --pgdata "$dir/standby" --dbname "$url" \
+        --write-recovery-conf --checkpoint fast --no-sync
+    run_copy standby
+    export POOLBENCH_TEST_STANDBY=$url
+}
+
 # run_pgbouncer NAME SETTING: leaves its address in $address.
 run_pgbouncer() {
     local port
@@ -45,6 +68,7 @@ run_pgbouncer() {
     cat >"$dir/$1.ini" <<END
 [databases]
 * = host=127.0.0.1 port=$postgres_port
+session = host=127.0.0.1 port=$postgres_port dbname=poolbench pool_mode=session
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = $port
@@ -69,6 +93,7 @@ start_pgbouncer() {
     run_pgbouncer pgbouncer ''
     export POOLBENCH_TEST_PGBOUNCER=postgres://poolbench:$password@$address
     export POOLBENCH_TEST_PGBOUNCER_LIMITED=postgres://limited:$odd_password_in_url@$address
+    export POOLBENCH_TEST_PGBOUNCER_SESSION=postgres://poolbench:$password@${address%/*}/session
     run_pgbouncer lenient 'ignore_startup_parameters = options, extra_float_digits'
     export POOLBENCH_TEST_PGBOUNCER_LENIENT=postgres://poolbench:$password@$address
 }

@@ -1,50 +1,70 @@
-//! The client that borrowers get. Every way to the server passes through `Client::track` or marks
-//! the session outright.
+//! The client that borrowers get.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hashlink::LruCache;
+use bytes::Buf;
 use tokio::task::JoinSet;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{BorrowToSql, ToSql, Type};
-use tokio_postgres::{CancelToken, Config, Error, Row, SimpleQueryMessage};
+use tokio_postgres::{
+    CancelToken, Config, CopyInSink, CopyOutStream, Error, Row, SimpleQueryMessage,
+};
 
-use crate::effect::Effect;
+use crate::cache::Cache;
+use crate::effect::{Effect, depends_on_formats};
+use crate::failover::{Failover, Role};
+use crate::reset::Baseline;
 use crate::rows::RowStream;
 use crate::session::SessionState;
-use crate::statement::sealed::StatementOrText;
-use crate::statement::{Statement, ToStatement};
+use crate::statement::{Source, Statement, ToStatement};
 use crate::transaction::{Transaction, TransactionBuilder};
+use crate::{offline, params};
 
-type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
+pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
+pub(crate) type TypedParams<'a> = &'a [(&'a (dyn ToSql + Sync), Type)];
 
 /// A [`tokio_postgres::Client`] that keeps track of what must be reset. Methods of the same name
 /// behave as they do there.
 pub struct Client {
     pub(crate) inner: tokio_postgres::Client,
     pub(crate) session: SessionState,
+    pub(crate) baseline: Baseline,
+    /// Whether it ran statements before the pool first saw it, which no reset could repeat.
+    pub(crate) has_unknown_setup: OnceLock<bool>,
+    pub(crate) failover: Arc<Failover>,
+    pub(crate) role: Role,
     /// The task that drives the socket. A set of one, because a set aborts it when dropped.
     pub(crate) driver: JoinSet<()>,
     /// What it was made from, which says where a cancel request goes.
     pub(crate) config: Arc<Config>,
     /// How long the server gets to finish something before it is taken to be stuck.
     pub(crate) grace: Duration,
-    pub(crate) cache: Mutex<LruCache<String, Statement>>,
+    pub(crate) cache: Cache,
 }
 
 impl Client {
     /// Prepares a statement, or finds it in this connection's cache.
     pub async fn prepare_cached(&self, sql: &str) -> Result<Statement, Error> {
-        if let Some(statement) = self.cache().get(sql) {
-            return Ok(statement.clone());
-        }
-        let statement = self.prepare(sql).await?;
+        self.prepare_typed_cached(sql, &[]).await
+    }
+
+    /// Like [`prepare_cached`](Self::prepare_cached), with the types of the first parameters given.
+    pub async fn prepare_typed_cached(
+        &self,
+        sql: &str,
+        types: &[Type],
+    ) -> Result<Statement, Error> {
         // The server reads literals and names by the settings in force, and keeps that reading.
-        if !self.session.is_dirty() {
-            self.cache().insert(sql.to_owned(), statement.clone());
+        if self.session.has(Effect::LocalFormats) && depends_on_formats(sql) {
+            return self.prepare_typed(sql, types).await;
+        }
+        if let Some(statement) = self.cache.get(sql, types) {
+            return Ok(statement);
+        }
+        let statement = self.prepare_typed(sql, types).await?;
+        if !self.session.has(Effect::LocalNames) {
+            self.cache.insert(&statement);
         }
         Ok(statement)
     }
@@ -56,10 +76,12 @@ impl Client {
 
     /// Like [`prepare`](Self::prepare), with the types of the first parameters given.
     pub async fn prepare_typed(&self, sql: &str, types: &[Type]) -> Result<Statement, Error> {
-        let preparing = self.inner.prepare_typed(sql, types);
+        let schema_version = self.cache.schema_version();
         Ok(Statement {
-            prepared: self.track(Effect::None, preparing).await?,
+            prepared: self.count_until_answered(self.inner.prepare_typed(sql, types)).await?,
             effect: Effect::of(sql),
+            source: Arc::new(Source { sql: sql.into(), types: types.into() }),
+            schema_version,
         })
     }
 
@@ -68,8 +90,8 @@ impl Client {
     where
         T: ?Sized + ToStatement,
     {
-        let Statement { prepared, effect } = &*self.resolve(statement).await?;
-        self.track(*effect, self.inner.query(prepared, params)).await
+        let send = |prepared| async move { self.inner.query(&prepared, params).await };
+        self.run(&*self.resolve(statement).await?, send).await
     }
 
     /// Runs a statement that must return exactly one row.
@@ -77,8 +99,7 @@ impl Client {
     where
         T: ?Sized + ToStatement,
     {
-        let Statement { prepared, effect } = &*self.resolve(statement).await?;
-        self.track(*effect, self.inner.query_one(prepared, params)).await
+        the_row(self.query_opt(statement, params).await?).await
     }
 
     /// Runs a statement that must return at most one row.
@@ -90,8 +111,8 @@ impl Client {
     where
         T: ?Sized + ToStatement,
     {
-        let Statement { prepared, effect } = &*self.resolve(statement).await?;
-        self.track(*effect, self.inner.query_opt(prepared, params)).await
+        let send = |prepared| async move { self.inner.query_opt(&prepared, params).await };
+        self.run(&*self.resolve(statement).await?, send).await
     }
 
     /// Runs a statement and streams its rows.
@@ -100,18 +121,29 @@ impl Client {
         T: ?Sized + ToStatement,
         I: IntoIterator<Item: BorrowToSql, IntoIter: ExactSizeIterator>,
     {
-        let Statement { prepared, effect } = &*self.resolve(statement).await?;
-        let rows = self.track(*effect, self.inner.query_raw(prepared, params));
-        Ok(RowStream::new(self, rows.await?))
+        let statement = self.resolve(statement).await?;
+        let params = &params::encode(params, statement.params());
+        let send = |prepared| async move { self.inner.query_raw(&prepared, params).await };
+        Ok(RowStream::new(self, self.run(&statement, send).await?))
     }
 
     /// Runs SQL in one round trip, with no named statement, and returns its rows.
-    pub async fn query_typed(
+    pub async fn query_typed(&self, sql: &str, params: TypedParams<'_>) -> Result<Vec<Row>, Error> {
+        self.track(Effect::of(sql), self.inner.query_typed(sql, params)).await
+    }
+
+    /// Like [`query_typed`](Self::query_typed), for exactly one row.
+    pub async fn query_typed_one(&self, sql: &str, params: TypedParams<'_>) -> Result<Row, Error> {
+        the_row(self.query_typed_opt(sql, params).await?).await
+    }
+
+    /// Like [`query_typed`](Self::query_typed), for at most one row.
+    pub async fn query_typed_opt(
         &self,
         sql: &str,
-        params: &[(&(dyn ToSql + Sync), Type)],
-    ) -> Result<Vec<Row>, Error> {
-        self.track(Effect::of(sql), self.inner.query_typed(sql, params)).await
+        params: TypedParams<'_>,
+    ) -> Result<Option<Row>, Error> {
+        self.track(Effect::of(sql), self.inner.query_typed_opt(sql, params)).await
     }
 
     /// Runs a statement and returns how many rows it affected.
@@ -119,17 +151,44 @@ impl Client {
     where
         T: ?Sized + ToStatement,
     {
-        let Statement { prepared, effect } = &*self.resolve(statement).await?;
-        self.track(*effect, self.inner.execute(prepared, params)).await
+        let send = |prepared| async move { self.inner.execute(&prepared, params).await };
+        self.run(&*self.resolve(statement).await?, send).await
+    }
+
+    /// Like [`execute`](Self::execute), with the parameters from an iterator.
+    pub async fn execute_raw<T, I>(&self, statement: &T, params: I) -> Result<u64, Error>
+    where
+        T: ?Sized + ToStatement,
+        I: IntoIterator<Item: BorrowToSql, IntoIter: ExactSizeIterator>,
+    {
+        let statement = self.resolve(statement).await?;
+        let params = &params::encode(params, statement.params());
+        let send = |prepared| async move { self.inner.execute_raw(&prepared, params).await };
+        self.run(&statement, send).await
     }
 
     /// Like [`query_typed`](Self::query_typed), but gives the number of rows changed or returned.
-    pub async fn execute_typed(
-        &self,
-        sql: &str,
-        params: &[(&(dyn ToSql + Sync), Type)],
-    ) -> Result<u64, Error> {
+    pub async fn execute_typed(&self, sql: &str, params: TypedParams<'_>) -> Result<u64, Error> {
         self.track(Effect::of(sql), self.inner.execute_typed(sql, params)).await
+    }
+
+    /// Starts a `COPY FROM STDIN`. The connection is reset on return, since its end is not seen.
+    pub async fn copy_in<T, U>(&self, statement: &T) -> Result<CopyInSink<U>, Error>
+    where
+        T: ?Sized + ToStatement,
+        U: Buf + Send + 'static,
+    {
+        let send = |prepared| async move { self.inner.copy_in(&prepared).await };
+        self.run(&*self.resolve(statement).await?, send).await.inspect(|_| self.session.begin())
+    }
+
+    /// Starts a `COPY TO STDOUT`. The connection is reset on return, since its end is not seen.
+    pub async fn copy_out<T>(&self, statement: &T) -> Result<CopyOutStream, Error>
+    where
+        T: ?Sized + ToStatement,
+    {
+        let send = |prepared| async move { self.inner.copy_out(&prepared).await };
+        self.run(&*self.resolve(statement).await?, send).await.inspect(|_| self.session.begin())
     }
 
     /// Runs statements by the simple protocol, and returns their rows as text.
@@ -159,8 +218,8 @@ impl Client {
         self.inner.cancel_token()
     }
 
-    /// The driver's own client, for `COPY` and whatever else is not wrapped. The connection is
-    /// reset on return. Keep no cancel token from it: use [`cancel_token`](Self::cancel_token).
+    /// The driver's own client, for whatever is not wrapped. The connection is reset on return.
+    /// Keep no cancel token from it: use [`cancel_token`](Self::cancel_token).
     pub fn raw(&self) -> &tokio_postgres::Client {
         self.session.note(Effect::Resettable);
         // Nothing says when a request made through it ends.
@@ -180,57 +239,19 @@ impl Client {
     pub fn is_closed(&self) -> bool {
         self.inner.is_closed()
     }
+}
 
-    async fn resolve<'a, T>(&self, statement: &'a T) -> Result<Cow<'a, Statement>, Error>
-    where
-        T: ?Sized + ToStatement,
-    {
-        match statement.source() {
-            StatementOrText::Prepared(statement) => Ok(Cow::Borrowed(statement)),
-            StatementOrText::Text(sql) => self.prepare(sql).await.map(Cow::Owned),
-        }
-    }
-
-    /// Marks the session before the request is sent, and unmarks it only once the answer is in.
-    pub(crate) async fn track<T>(
-        &self,
-        effect: Effect,
-        request: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
-        self.session.note(effect);
-        self.session.begin();
-        let result = request.await;
-        self.request_ended(result.as_ref().err());
-        result
-    }
-
-    pub(crate) fn request_ended(&self, error: Option<&Error>) {
-        match error.map(Error::code) {
-            None => {}
-            // The driver gave up, which says nothing of the server.
-            Some(None) => return,
-            // Statements were deallocated unseen, perhaps the driver's own among them.
-            Some(Some(&SqlState::INVALID_SQL_STATEMENT_NAME)) => self.session.note(Effect::Lasting),
-            Some(Some(code)) => {
-                // The code of "cached plan must not change result type".
-                if *code == SqlState::FEATURE_NOT_SUPPORTED {
-                    self.cache().clear();
-                }
-                self.session.note(Effect::Resettable);
-            }
-        }
-        self.session.finish();
-    }
-
-    pub(crate) fn cache(&self) -> MutexGuard<'_, LruCache<String, Statement>> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+async fn the_row(row: Option<Row>) -> Result<Row, Error> {
+    match row {
+        Some(row) => Ok(row),
+        None => Err(Box::pin(offline::no_row()).await),
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("cached_statements", &self.cache().len())
+            .field("cached_statements", &self.cache.len())
             .finish_non_exhaustive()
     }
 }

@@ -1,95 +1,180 @@
 //! Judges from its text what SQL may do to the session.
 //!
-//! This is no parser, on purpose. It does not know a string from a keyword, and every doubt that
-//! causes is settled towards a reset, which costs a round trip and is never wrong.
+//! Every doubt is settled towards a reset, which costs a round trip and is never wrong.
+
+use crate::tokens::Token::{self, Sign, Text, Word};
+use crate::tokens::{is_among, tokens};
 
 /// What running some SQL may leave behind, from least to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effect {
     None,
+    /// The transaction may have been made read-only.
+    LocalMode,
+    /// Until the transaction ends, literals may be read in another way.
+    LocalFormats,
+    /// Until the transaction ends, names may mean other objects.
+    LocalNames,
     /// Something that a reset undoes.
     Resettable,
     /// Something that it cannot, so the connection must be closed.
     Lasting,
 }
 
-const ORDINARY: [&str; 9] =
-    ["select", "insert", "update", "delete", "merge", "with", "values", "table", "show"];
-/// These can remove the statements that the cache and the driver rely on.
-const DEALLOCATING: [&str; 2] = ["deallocate", "discard"];
-/// The last is what `words` leaves of a numbered schema, such as `pg_temp_3`.
-const TEMPORARY: [&str; 4] = ["temp", "temporary", "pg_temp", "pg_temp_"];
-const STATEFUL_NAMES: [&str; 6] = [
-    "set_config",
-    "pg_settings",
+const WRITES: &[&str] = &["insert", "update", "delete", "merge"];
+const OTHER_ORDINARY: &[&str] = &[
+    "select",
+    "with",
+    "values",
+    "table",
+    "show",
+    "copy",
+    "lock",
+    "notify",
+    "savepoint",
+    "release",
+];
+/// These add to or remove the statements that the cache and the driver rely on.
+const LASTING: &[&str] = &["prepare", "deallocate", "discard"];
+const ADVISORY_LOCKS: &[&str] = &[
     "pg_advisory_lock",
     "pg_advisory_lock_shared",
     "pg_try_advisory_lock",
     "pg_try_advisory_lock_shared",
 ];
+/// The settings that the server builds into a prepared statement. `time`, `xml` and `names` are how
+/// `SET` spells some of them.
+const FORMATS: &[&str] = &[
+    "array_nulls",
+    "backslash_quote",
+    "client_encoding",
+    "datestyle",
+    "intervalstyle",
+    "lc_monetary",
+    "names",
+    "standard_conforming_strings",
+    "time",
+    "timezone",
+    "timezone_abbreviations",
+    "transform_null_equals",
+    "xml",
+    "xmloption",
+];
 
 impl Effect {
     pub fn of(sql: &str) -> Self {
-        // Every statement starts after a semicolon. One inside a string only adds a piece to doubt.
-        let effects = sql.split(';').map(of_statement);
-        let effect = effects.max().unwrap_or(Self::None);
-        // A piece that starts inside a string may seem to be a comment, so names are sought in the
-        // whole text.
-        if effect > Self::None && mentions(sql, &DEALLOCATING) {
-            Self::Lasting
-        } else if touches_session(sql) {
-            Self::Resettable
-        } else {
-            effect
-        }
+        let Some(tokens) = tokens(sql) else { return Self::Resettable };
+        let statements = tokens.split(|token| *token == Sign(';'));
+        statements.map(|it| of_verb(it).max(of_names(it))).max().unwrap_or(Self::None)
     }
 }
 
-fn of_statement(text: &str) -> Effect {
-    let Some(statement) = skip_preamble(text) else {
-        return Effect::Resettable;
+/// Whether a setting such as the time zone could change what the server reads in it.
+pub(crate) fn depends_on_formats(sql: &str) -> bool {
+    let is_formatted =
+        |text: &str| text.contains(|c: char| c.is_ascii_digit() || "{<\\".contains(c));
+    let depends = |tokens: &[Token]| match tokens {
+        [Text(text), ..] => {
+            is_formatted(text) || is_among(text, &["today", "tomorrow", "yesterday"])
+        }
+        [Sign('='), null, ..] | [null, Sign('='), ..] => null.is(&["null"]),
+        _ => false,
     };
-    match words(statement).next() {
-        None => Effect::None,
-        Some(verb) if is_among(verb, &ORDINARY) => Effect::None,
-        Some(_) => Effect::Resettable,
-    }
+    tokens(sql).is_none_or(|tokens| suffixes(&tokens).any(depends))
 }
 
-/// Skips space and comments. Gives up on a comment that is nested or does not end here.
-fn skip_preamble(mut text: &str) -> Option<&str> {
-    loop {
-        text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '(');
-        if let Some(comment) = text.strip_prefix("--") {
-            text = comment.split_once(['\n', '\r'])?.1;
-        } else if let Some(comment) = text.strip_prefix("/*") {
-            let end = comment.find("*/")?;
-            if comment[..=end].contains("/*") {
-                return None;
+fn of_verb(statement: &[Token]) -> Effect {
+    let opening = statement.iter().take_while(|token| **token == Sign('(')).count();
+    match &statement[opening..] {
+        [] => Effect::None,
+        [verb, ..] if verb.is(WRITES) => Effect::None,
+        [verb, rest @ ..] if verb.is(OTHER_ORDINARY) => {
+            if suffixes(rest).any(makes_temporary_table) {
+                Effect::Resettable
+            } else {
+                Effect::None
             }
-            text = &comment[end + "*/".len()..];
-        } else {
-            return Some(text);
         }
+        [verb, ..] if verb.is(LASTING) => Effect::Lasting,
+        [verb, what, ..] if verb.is(&["set"]) && what.is(&["transaction", "constraints"]) => {
+            // Such a word can also be the first part of a setting's name.
+            if statement.contains(&Sign('=')) || statement.iter().any(|it| it.is(&["to"])) {
+                Effect::Resettable
+            } else {
+                Effect::LocalMode
+            }
+        }
+        [verb, local, Word(name), ..] if verb.is(&["set"]) && local.is(&["local"]) => {
+            if is_among(name, &["to", "from"]) {
+                Effect::Resettable
+            } else {
+                of_local_setting(name)
+            }
+        }
+        _ => Effect::Resettable,
     }
 }
 
-fn touches_session(sql: &str) -> bool {
-    let may_make_temporary_table = mentions(sql, &["into"]) && mentions(sql, &TEMPORARY);
-    // A name in Unicode escapes, `U&"..."`, could be any of them.
-    may_make_temporary_table || mentions(sql, &STATEFUL_NAMES) || sql.contains("&\"")
+fn makes_temporary_table(tokens: &[Token]) -> bool {
+    let is_temporary = |token: &Token| {
+        let in_temporary_schema = |name: &str| name.to_ascii_lowercase().starts_with("pg_temp");
+        token.is(&["temp", "temporary"]) || matches!(token, Word(name) if in_temporary_schema(name))
+    };
+    let [into, target @ ..] = tokens else { return false };
+    let target = target.iter().skip_while(|it| it.is(&["local", "global", "unlogged", "table"]));
+    // The third may follow a database's name.
+    into.is(&["into"]) && target.take(3).any(is_temporary)
 }
 
-fn mentions(sql: &str, list: &[&str]) -> bool {
-    words(sql).any(|word| is_among(word, list))
+fn of_names(statement: &[Token]) -> Effect {
+    let effect = |tokens: &[Token]| match tokens {
+        [name, Sign('('), arguments @ ..] if name.is(&["set_config"]) => of_set_config(arguments),
+        [name, ..] if name.is(ADVISORY_LOCKS) || *name == Token::EscapedName => Effect::Resettable,
+        [name, ..]
+            if name.is(&["pg_settings"]) && statement.iter().any(|it| it.is(&["update"])) =>
+        {
+            Effect::Resettable
+        }
+        _ => Effect::None,
+    };
+    suffixes(statement).map(effect).max().unwrap_or(Effect::None)
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphabetic() && c != '_').filter(|word| !word.is_empty())
+/// `rest` starts after the opening bracket.
+fn of_set_config(rest: &[Token]) -> Effect {
+    let mut depth = 0;
+    let mut arguments = rest.split(|token| {
+        match token {
+            Sign('(' | '[') => depth += 1,
+            Sign(')' | ']') => depth -= 1,
+            _ => {}
+        }
+        depth < 0 || (depth == 0 && *token == Sign(','))
+    });
+    let (name, is_local) = (arguments.next(), arguments.nth(1));
+    match (name, is_local) {
+        (Some(name), Some([Word(flag) | Text(flag)])) if is_among(flag, &["true"]) => match name {
+            [Text(name)] if !name.contains('\\') => of_local_setting(name),
+            _ => Effect::LocalFormats,
+        },
+        _ => Effect::Resettable,
+    }
 }
 
-fn is_among(word: &str, list: &[&str]) -> bool {
-    list.iter().any(|other| word.eq_ignore_ascii_case(other))
+fn of_local_setting(name: &str) -> Effect {
+    if is_among(name, &["search_path", "schema"]) {
+        Effect::LocalNames
+    } else if is_among(name, FORMATS) {
+        Effect::LocalFormats
+    } else if is_among(name, &["transaction", "transaction_read_only"]) {
+        Effect::LocalMode
+    } else {
+        Effect::None
+    }
+}
+
+fn suffixes<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    (0..tokens.len()).map(|start| &tokens[start..])
 }
 
 #[cfg(test)]
@@ -112,6 +197,14 @@ mod tests {
             "INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET b = 2; DELETE FROM t",
             "WITH moved AS (DELETE FROM a RETURNING *) INSERT INTO b SELECT * FROM moved",
             "SELECT pg_advisory_xact_lock(1)",
+            "INSERT INTO readings (temp1, temp) VALUES (1, 2)",
+            "INSERT INTO temp VALUES (1)",
+            "WITH a AS (SELECT 1) INSERT INTO readings (id, temp) SELECT 1, 2",
+            "SELECT 'a; discard all', $x$; SET a = 1 $$ $x$, E'\\'; SET a = 1', \"; begin\", a$b$",
+            "SELECT 1 /* ; /* set_config( */ ; BEGIN */ -- ; BEGIN",
+            "SELECT 'it''s', '\\d+', 'é' AS ü FROM pg_settings",
+            "SET LOCAL app.tenant = '7'; SET LOCAL ROLE tenant; SET LOCAL statement_timeout TO 5",
+            "SELECT set_config('app.tenant', coalesce($1, ARRAY['a', 'b']::text), TRUE)",
         ];
         assert_all(Effect::None, &statements);
     }
@@ -138,8 +231,25 @@ mod tests {
             "SELECT ';/*', set_config('x.y', '1', false), '*/'",
             "SELECT ';--', pg_advisory_lock(1)\n",
             "CALL anything()",
+            "SET local.x = 1",
+            "SET transaction.x = 1",
+            "SELECT set_config('x.y', '1', $1)",
+            "SELECT set_config('x.y', concat('1', true), false)",
+            "SELECT set_config('x.y', '1', true AND false)",
+            "SELECT set_config('x.y', set_config('x.z', '1', false), true)",
+            "SELECT 'a\\'', 1; SET x.y = 1; --'",
+            "SELECT $a$ $b$ $a$; SET x.y = 1; SELECT $b$ $a$ $b$",
         ];
         assert_all(Effect::Resettable, &statements);
+    }
+
+    #[test]
+    fn local_settings_that_matter_are_told_apart() {
+        assert_all(Effect::LocalMode, &["SET TRANSACTION READ ONLY"]);
+        let formats = ["SET LOCAL TIME ZONE 'UTC'", "SELECT set_config($1, $2, true)"];
+        assert_all(Effect::LocalFormats, &formats);
+        let names = ["SET LOCAL search_path = a", "SELECT set_config('search_path', $1, true)"];
+        assert_all(Effect::LocalNames, &names);
     }
 
     #[test]

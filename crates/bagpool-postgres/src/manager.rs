@@ -1,37 +1,40 @@
 //! Opens, resets and closes PostgreSQL connections for the pool.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::error::Error as _;
+use std::io;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use bagpool::{Manager, Verdict};
 use bagpool_cancel::cancel_query;
-use futures_util::future::join;
-use hashlink::LruCache;
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
+use tokio_postgres::config::TargetSessionAttrs;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
-use tokio_postgres::{Config, Error, SimpleQueryMessage, Socket};
+use tokio_postgres::{Config, Error, Socket};
 
+use crate::cache::Cache;
 use crate::client::Client;
 use crate::effect::Effect;
+use crate::failover::Failover;
+use crate::offline;
+use crate::reset::{Baseline, reset};
 use crate::session::SessionState;
 
-/// `DISCARD ALL` but for its `DEALLOCATE ALL` and `DISCARD PLANS`, which would empty the cache.
-/// It ends by counting the prepared statements: those made in SQL, and all of them.
-const RESET: &str = "ROLLBACK; CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; \
-    RESET ALL; UNLISTEN *; DISCARD TEMP; DISCARD SEQUENCES; \
-    SELECT pg_catalog.pg_advisory_unlock_all(), count(*) FILTER (WHERE from_sql), count(*) \
-    FROM pg_catalog.pg_prepared_statements";
-
-/// Statements that the server may hold beside the cache: the driver's own, those that the
-/// application keeps, and those leaked by a cancelled prepare.
-const UNCACHED_ALLOWANCE: usize = 64;
 /// A cancel ends one query, and a borrower may have left several in the pipeline.
 const MOST_CANCELS: usize = 32;
 
 /// Most abandoned queries end within this. A distant server gets as long as connecting took.
 const LEAST_GRACE: Duration = Duration::from_millis(100);
+
+const UNKNOWN_SETUP: &str = "this connection ran statements before it entered the pool, and a \
+    reset would undo them, so it is replaced. Give them to `PostgresManager::session_setup`";
+
+type Credentials = Box<dyn Fn(Config) -> BoxFuture<'static, io::Result<Config>> + Send + Sync>;
 
 /// When a returned connection is reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +51,11 @@ pub struct PostgresManager<T> {
     tls: T,
     cache_capacity: usize,
     reset: Reset,
+    session_setup: String,
+    session_pooler: bool,
+    credentials: Option<Credentials>,
+    failover: Arc<Failover>,
+    schema_version: Arc<AtomicU64>,
 }
 
 impl<T> PostgresManager<T> {
@@ -58,6 +66,11 @@ impl<T> PostgresManager<T> {
             tls,
             cache_capacity: 100,
             reset: Reset::WhenDirty,
+            session_setup: String::new(),
+            session_pooler: false,
+            credentials: None,
+            failover: Arc::default(),
+            schema_version: Arc::default(),
         }
     }
 
@@ -76,10 +89,56 @@ impl<T> PostgresManager<T> {
         self
     }
 
+    /// SQL that runs on each new connection and again in every reset, such as
+    /// `SET ROLE app; SET search_path = shop`. No borrower gets a connection on which it failed.
+    #[must_use]
+    pub fn session_setup(mut self, sql: impl Into<String>) -> Self {
+        self.session_setup = sql.into();
+        self
+    }
+
+    /// Says that a pooler in between keeps each client to one session, as PgBouncer does in session
+    /// mode. A client cannot tell that, and [`session_setup`](Self::session_setup) needs it.
+    #[must_use]
+    pub fn session_pooler(mut self) -> Self {
+        self.session_pooler = true;
+        self
+    }
+
+    /// Has `source` complete the configuration before each connect, with a short-lived password for
+    /// instance. Its time counts towards the connect timeout, and its error fails the connect.
+    #[must_use]
+    pub fn credentials<F, E>(mut self, source: impl Fn(Config) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Config, E>> + Send + 'static,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let explain = |error: E| io::Error::other(format!("no credentials: {}", error.into()));
+        self.credentials = Some(Box::new(move |config| source(config).map_err(explain).boxed()));
+        self
+    }
+
     /// Changes where and how later connections are made, for a new password or a new primary.
     /// Follow it with [`evict_all`](bagpool::Pool::evict_all) to replace the open ones.
     pub fn set_config(&self, config: Config) {
         *self.config.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(config);
+    }
+
+    async fn next_config(&self) -> Result<Arc<Config>, Error> {
+        let config = Arc::clone(&self.config.read().unwrap_or_else(PoisonError::into_inner));
+        let Some(source) = &self.credentials else { return Ok(config) };
+        match source(Config::clone(&config)).await {
+            Ok(config) => Ok(Arc::new(config)),
+            Err(cause) => Err(offline::error(cause).await),
+        }
+    }
+
+    /// Once a failover has been seen, a host that takes writes comes before the first that answers.
+    fn for_primary(&self, config: &Config) -> Option<Config> {
+        let hosts = config.get_hosts().len().max(config.get_hostaddrs().len());
+        let takes_any = config.get_target_session_attrs() == TargetSessionAttrs::Any;
+        (hosts > 1 && takes_any && self.failover.prefers_primary())
+            .then(|| config.clone().target_session_attrs(TargetSessionAttrs::ReadWrite).clone())
     }
 }
 
@@ -92,22 +151,36 @@ where
     type Error = Error;
 
     async fn connect(&self) -> Result<Client, Error> {
-        let config = Arc::clone(&self.config.read().unwrap_or_else(PoisonError::into_inner));
+        let config = self.next_config().await?;
         let start = Instant::now();
-        let (inner, connection) = config.connect(self.tls.clone()).await?;
+        let mut connected = None;
+        if let Some(for_primary) = self.for_primary(&config) {
+            connected = for_primary.connect(self.tls.clone()).await.ok();
+        }
+        let (inner, connection) = match connected {
+            Some(connected) => connected,
+            None => config.connect(self.tls.clone()).await?,
+        };
+        let grace = start.elapsed().max(LEAST_GRACE);
         let mut driver = JoinSet::new();
         driver.spawn(async move {
             if let Err(error) = connection.await {
                 tracing::debug!(?error, "a PostgreSQL connection was lost");
             }
         });
+        let baseline =
+            Baseline::establish(&inner, &self.session_setup, self.session_pooler).await?;
         Ok(Client {
             inner,
             session: SessionState::default(),
+            has_unknown_setup: OnceLock::new(),
+            role: self.failover.connected(baseline.is_read_only),
+            failover: Arc::clone(&self.failover),
+            baseline,
             driver,
             config,
-            grace: start.elapsed().max(LEAST_GRACE),
-            cache: Mutex::new(LruCache::new(self.cache_capacity)),
+            grace,
+            cache: Cache::new(self.cache_capacity, Arc::clone(&self.schema_version)),
         })
     }
 
@@ -116,21 +189,33 @@ where
     }
 
     fn verdict(&self, client: &Client) -> Verdict {
+        // The first verdict comes before the first loan. What ran until then was sent by a manager
+        // that wraps this one.
+        client.has_unknown_setup.get_or_init(|| client.session.adopt_as_setup());
         match client.session.verdict() {
-            _ if client.is_closed() => Verdict::Broken,
+            _ if client.is_closed() || client.failover.is_outdated(client.role) => Verdict::Broken,
             Verdict::Clean if self.reset == Reset::Always => Verdict::NeedsReset,
             verdict => verdict,
         }
     }
 
     async fn reset(&self, client: &mut Client) -> Result<(), Error> {
-        let busy = client.session.may_be_busy();
-        let limit = if busy { client.grace } else { Duration::MAX };
+        if client.has_unknown_setup.get() != Some(&false) {
+            return Err(offline::error(io::Error::other(UNKNOWN_SETUP)).await);
+        }
+        let limit = if client.session.may_be_busy() { client.grace } else { Duration::MAX };
         // A cancel can land late, on the next borrower's query, so a stuck connection is not reused.
-        match timeout(limit, reset_session(client)).await {
-            Ok(Ok(true)) => client.session = SessionState::default(),
-            Ok(Ok(false)) | Err(_) => client.session.note(Effect::Lasting),
-            Ok(Err(error)) => return Err(error),
+        let Ok(findings) = timeout(limit, reset(client, self.reset == Reset::Always)).await else {
+            client.session.note(Effect::Lasting);
+            return Ok(());
+        };
+        let findings = findings?;
+        let leaves = client.session.was_refused_a_write()
+            && findings.is_read_only
+            && client.should_leave_server();
+        client.session = SessionState::default();
+        if leaves || !findings.statements_match_cache {
+            client.session.note(Effect::Lasting);
         }
         Ok(())
     }
@@ -152,30 +237,12 @@ where
     }
 
     fn is_permanent(&self, error: &Error) -> bool {
-        matches!(
-            error.code(),
-            Some(
-                &SqlState::INVALID_PASSWORD
-                    | &SqlState::INVALID_AUTHORIZATION_SPECIFICATION
-                    | &SqlState::INVALID_CATALOG_NAME
-            )
-        )
+        let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        // A refused login, a missing database, and a wrong value, name or right in the set-up.
+        let is_lasting = |code: &SqlState| {
+            ["28", "3D", "22", "42"].iter().any(|class| code.code().starts_with(class))
+        };
+        error.code().is_some_and(is_lasting)
+            || cause.is_some_and(|cause| cause.kind() == io::ErrorKind::Unsupported)
     }
-}
-
-/// Says whether the session is now as good as new.
-async fn reset_session(client: &Client) -> Result<bool, Error> {
-    // `ROLLBACK` outside a transaction would put a warning in the server's log each time. This
-    // `BEGIN` shares its round trip, and complains only if a transaction really was left open.
-    let (_, answers) =
-        join(client.inner.batch_execute("BEGIN"), client.inner.simple_query(RESET)).await;
-    let cached = client.cache().len();
-    let expected = |count| (cached..=cached + UNCACHED_ALLOWANCE).contains(&count);
-    let statements_match_cache = |answer: &_| match answer {
-        SimpleQueryMessage::Row(row) => {
-            row.get(1) == Some("0") && row.get(2).is_some_and(|all| all.parse().is_ok_and(expected))
-        }
-        _ => false,
-    };
-    Ok(answers?.iter().any(statements_match_cache))
 }

@@ -1,5 +1,7 @@
 //! Prepared statements that remember what they do to a session.
 
+use std::sync::Arc;
+
 use tokio_postgres::Column;
 use tokio_postgres::types::Type;
 
@@ -10,6 +12,15 @@ use crate::effect::Effect;
 pub struct Statement {
     pub(crate) prepared: tokio_postgres::Statement,
     pub(crate) effect: Effect,
+    pub(crate) source: Arc<Source>,
+    pub(crate) schema_version: u64,
+}
+
+/// What it takes to prepare a statement again.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub sql: String,
+    pub types: Vec<Type>,
 }
 
 impl Statement {

@@ -1,6 +1,5 @@
 //! Transactions and savepoints that leave the session clean when they are finished.
 
-use std::borrow::Cow;
 use std::ops::Deref;
 
 use futures_util::FutureExt;
@@ -14,33 +13,45 @@ use crate::effect::Effect;
 #[must_use = "dropping it rolls back"]
 pub struct Transaction<'a> {
     client: &'a mut Client,
-    /// Zero for a transaction, and one more for each savepoint.
+    /// Its name, quoted, if it is one.
+    savepoint: Option<String>,
+    /// How many transactions and savepoints are around it.
     depth: u32,
     open: bool,
 }
 
-impl<'a> Transaction<'a> {
-    async fn begin(client: &'a mut Client, depth: u32, sql: &str) -> Result<Self, Error> {
-        client.session.begin();
-        // Made first, so that cancelling this future rolls back too.
-        let transaction = Self { client, depth, open: true };
-        transaction.control(sql).await?;
-        Ok(transaction)
+impl Transaction<'_> {
+    async fn begin(self, sql: &str) -> Result<Self, Error> {
+        self.client.session.in_transaction = true;
+        self.session.begin();
+        self.control(sql).await?;
+        Ok(self)
     }
 
     /// Begins a nested transaction, by a savepoint.
     pub async fn transaction(&mut self) -> Result<Transaction<'_>, Error> {
-        let depth = self.depth + 1;
-        Transaction::begin(self.client, depth, &format!("SAVEPOINT bagpool_{depth}")).await
+        self.savepoint(format!("bagpool_{}", self.depth + 1)).await
+    }
+
+    /// Like [`transaction`](Self::transaction), with a name for the savepoint.
+    pub async fn savepoint(&mut self, name: impl Into<String>) -> Result<Transaction<'_>, Error> {
+        // In lower case, as the server would take it unquoted.
+        let name = format!("\"{}\"", name.into().to_ascii_lowercase().replace('"', "\"\""));
+        let (sql, depth) = (format!("SAVEPOINT {name}"), self.depth + 1);
+        Transaction { client: self.client, savepoint: Some(name), depth, open: true }
+            .begin(&sql)
+            .await
+    }
+
+    /// The client that it runs on.
+    pub fn client(&self) -> &Client {
+        self.client
     }
 
     /// Keeps the changes.
     pub async fn commit(self) -> Result<(), Error> {
-        let sql = match self.depth {
-            0 => Cow::Borrowed("COMMIT"),
-            depth => format!("RELEASE bagpool_{depth}").into(),
-        };
-        self.end(&sql).await
+        let release = self.savepoint.as_ref().map(|name| format!("RELEASE {name}"));
+        self.end(release.as_deref().unwrap_or("COMMIT")).await
     }
 
     /// Undoes the changes.
@@ -49,22 +60,21 @@ impl<'a> Transaction<'a> {
         self.end(&sql).await
     }
 
-    fn rollback_sql(&self) -> Cow<'static, str> {
-        match self.depth {
-            0 => "ROLLBACK".into(),
-            depth => format!("ROLLBACK TO bagpool_{depth}; RELEASE bagpool_{depth}").into(),
+    fn rollback_sql(&self) -> String {
+        match &self.savepoint {
+            None => "ROLLBACK".into(),
+            Some(name) => format!("ROLLBACK TO {name}; RELEASE {name}"),
         }
     }
 
+    /// A `COMMIT` that fails ends the transaction too.
     async fn end(mut self, sql: &str) -> Result<(), Error> {
         self.open = false;
-        self.control(sql).await?;
-        self.client.session.finish();
-        Ok(())
+        self.control(sql).await
     }
 
     async fn control(&self, sql: &str) -> Result<(), Error> {
-        self.track(Effect::None, self.inner.batch_execute(sql)).await
+        self.count_until_answered(self.inner.batch_execute(sql)).await
     }
 }
 
@@ -80,8 +90,12 @@ impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         if self.open {
             // The driver queues a request when it is first polled, so this goes ahead of whatever
-            // the borrower sends next. Nobody reads the answer, so the session stays marked.
-            self.control(&self.rollback_sql()).now_or_never();
+            // is sent next. It cannot fail unless the connection does, so nobody need wait for it.
+            self.inner.batch_execute(&self.rollback_sql()).now_or_never();
+        }
+        self.session.finish();
+        if self.savepoint.is_none() {
+            self.client.session.leave_transaction();
         }
     }
 }
@@ -128,6 +142,13 @@ impl<'a> TransactionBuilder<'a> {
     pub async fn start(self) -> Result<Transaction<'a>, Error> {
         let parts = [Some("BEGIN"), self.isolation, self.access, self.deferral];
         let sql: String = parts.into_iter().flatten().collect();
-        Transaction::begin(self.client, 0, &sql).await
+        // Made first, so that cancelling this future rolls back too.
+        let transaction =
+            Transaction { client: self.client, savepoint: None, depth: 0, open: true };
+        let transaction = transaction.begin(&sql).await?;
+        if self.access.is_some() {
+            transaction.session.note(Effect::LocalMode);
+        }
+        Ok(transaction)
     }
 }

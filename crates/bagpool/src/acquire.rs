@@ -1,5 +1,8 @@
 //! Borrowing: the fast path, and the wait behind it.
 
+use std::time::Duration;
+
+use tokio::task::coop;
 use tokio::time::Instant;
 
 use crate::bag::{Arrival, Claim, Refusal};
@@ -9,6 +12,7 @@ use crate::error::Error;
 use crate::guard::Pooled;
 use crate::health::{self, Check};
 use crate::manager::{Manager, Verdict};
+use crate::observer::WaitOutcome;
 use crate::shared::Shared;
 use crate::usage::Borrower;
 
@@ -22,33 +26,53 @@ pub(crate) enum WhenEmpty {
     GiveUp,
 }
 
+/// A caller whom the fast path could not serve.
+pub(crate) struct Caller {
+    pub borrower: Borrower,
+    pub arrival: Arrival,
+    pub timeout: Duration,
+    pub when_empty: WhenEmpty,
+}
+
+impl Caller {
+    pub fn deadline(&self) -> Instant {
+        self.arrival.at + self.timeout
+    }
+}
+
 impl<M: Manager> Shared<M> {
-    /// One compare-and-swap and one look at the coarse clock. It writes only to its own slot.
+    /// Finishes what one compare-and-swap began, with one look at the coarse clock. It writes only
+    /// to its own slot.
     #[inline(always)]
-    pub fn lend_now(&self, borrower: Borrower) -> Result<Pooled<M>, Leftover<M>> {
-        let claim = self.bag.claim().ok_or(None)?;
+    pub fn lend_now(
+        &self,
+        idle: Leftover<M>,
+        borrower: Borrower,
+    ) -> Result<Pooled<M>, Leftover<M>> {
+        let mut claim = idle.ok_or(None)?;
         let now = Tick::now();
-        if claim.is_fresh(now) && claim.verdict(now) != Verdict::Broken {
-            Ok(Pooled::new(claim, borrower, now))
-        } else {
-            Err(Some(claim))
+        if !claim.is_fresh(now) || claim.verdict(now) == Verdict::Broken {
+            return Err(Some(claim));
         }
+        if self.observer.is_some() {
+            self.time_loan(&mut claim, Duration::ZERO);
+        }
+        Ok(Pooled::new(claim, borrower, now))
     }
 
-    /// Queues and validates, as often as it takes, until the acquire timeout.
+    /// Queues and validates, as often as it takes, until the timeout.
     pub async fn lend_later(
         &self,
         mut leftover: Leftover<M>,
-        borrower: Borrower,
-        arrival: Arrival,
-        when_empty: WhenEmpty,
+        caller: &Caller,
     ) -> Result<Pooled<M>, Refusal> {
-        let deadline = || arrival.at + self.settings.acquire_timeout;
+        let mut most_waiting = self.most_waiting();
         loop {
-            let claim = match (leftover, when_empty) {
+            let claim = match (leftover, caller.when_empty) {
                 (Some(claim), _) => claim,
                 (None, WhenEmpty::Queue) => {
-                    self.bag.wait(arrival, || self.alarm.notify_one()).await?
+                    let alarm = || self.alarm.notify_one();
+                    self.bag.wait(caller.arrival, most_waiting.take(), alarm).await?
                 }
                 (None, WhenEmpty::GiveUp) => {
                     self.note_unmet_demand();
@@ -57,40 +81,104 @@ impl<M: Manager> Shared<M> {
             };
             let mut now = Tick::now();
             let mut usable = health::unless_spent(claim, now);
-            if let Some(stale) = usable.take_if(|claim| !claim.is_fresh(now)) {
-                usable = Box::pin(Check::start(self, stale).finish_by(deadline())).await?;
+            if let Some(stale) = usable.take_if(|it| !it.is_fresh_for(caller.arrival.at, now)) {
+                usable = Box::pin(Check::start(self, stale).finish_by(caller.deadline())).await?;
                 now = Tick::now();
             }
-            if let Some(claim) = usable {
-                claim.usage().record_wait(arrival.at.elapsed());
-                return Ok(Pooled::new(claim, borrower, now));
+            if let Some(mut claim) = usable {
+                self.record_wait(&mut claim, self.clock.now() - caller.arrival.at);
+                return Ok(Pooled::new(claim, caller.borrower, now));
             }
-            if Instant::now() >= deadline() {
+            if self.clock.now() >= caller.deadline() {
                 return Err(Refusal::TimedOut);
             }
             leftover = self.bag.claim();
         }
     }
 
+    /// Callers for whom a connection can still be opened do not count against the cap.
+    fn most_waiting(&self) -> Option<usize> {
+        let cap = self.settings.max_waiting?;
+        let ledger = self.ledger();
+        Some(cap.saturating_add(ledger.size.max.saturating_sub(ledger.open)))
+    }
+
+    /// `timeout` replaces the pool's.
+    pub fn task(
+        &self,
+        borrower: Borrower,
+        timeout: Option<Duration>,
+        when_empty: WhenEmpty,
+    ) -> Caller {
+        let arrival = Arrival {
+            at: self.clock.now(),
+            overtaking_limit: self.settings.task_overtaking,
+            has_own_timer: timeout.is_some() || self.may_stand_still(),
+        };
+        let timeout = timeout.unwrap_or(self.settings.acquire_timeout);
+        Caller { borrower, arrival, timeout, when_empty }
+    }
+
+    /// A thread keeps its own deadline, so that it is met even if the runtime stands still.
+    pub fn thread(&self, borrower: Borrower, timeout: Duration, when_empty: WhenEmpty) -> Caller {
+        let overtaking_limit = self.settings.thread_overtaking;
+        let arrival = Arrival { at: self.clock.now(), overtaking_limit, has_own_timer: true };
+        Caller { borrower, arrival, timeout, when_empty }
+    }
+
     pub async fn lend_to_task(
         &self,
         leftover: Leftover<M>,
         borrower: Borrower,
+        timeout: Option<Duration>,
     ) -> Result<Pooled<M>, Error<M::Error>> {
-        let arrival = Arrival::now(self.settings.task_overtaking);
-        let lending = self.lend_later(leftover, borrower, arrival, WhenEmpty::Queue);
-        lending.await.map_err(|refusal| self.explain(refusal, arrival.at))
+        let caller = self.task(borrower, timeout, WhenEmpty::Queue);
+        let cancellation = Cancellation { shared: self, since: caller.arrival.at };
+        let outcome = if caller.arrival.has_own_timer {
+            Box::pin(self.within(caller.timeout, self.lend_later(leftover, &caller))).await
+        } else {
+            self.lend_later(leftover, &caller).await
+        };
+        std::mem::forget(cancellation);
+        let error = match outcome {
+            Ok(connection) => return Ok(connection),
+            Err(refusal) => self.fail(refusal, &caller),
+        };
+        // A loop that is refused at once must let other tasks run too.
+        coop::consume_budget().await;
+        Err(error)
     }
 
-    /// A thread keeps its own deadline, so that it is met even if the runtime stands still.
+    #[cold]
+    pub fn fail(&self, refusal: Refusal, caller: &Caller) -> Error<M::Error> {
+        let error = self.explain(refusal, caller.arrival.at);
+        let outcome = match &error {
+            Error::Timeout(timeout) if timeout.queue_full => WaitOutcome::QueueFull,
+            Error::Timeout(_) => WaitOutcome::TimedOut,
+            Error::Connect(_) | Error::Closed => WaitOutcome::Failed,
+        };
+        self.record_failed_wait(caller.arrival.at, outcome);
+        error
+    }
+
     pub fn lend_to_thread(
         &self,
         leftover: Leftover<M>,
-        borrower: Borrower,
-        arrival: Arrival,
-        when_empty: WhenEmpty,
+        caller: &Caller,
     ) -> Result<Pooled<M>, Refusal> {
-        let lending = self.lend_later(leftover, borrower, arrival, when_empty);
-        self.block_on(self.settings.acquire_timeout, lending).unwrap_or(Err(Refusal::TimedOut))
+        let lending = self.lend_later(leftover, caller);
+        self.block_on(caller.timeout, lending).unwrap_or(Err(Refusal::TimedOut))
+    }
+}
+
+/// Counts a wait whose future is dropped.
+struct Cancellation<'a, M: Manager> {
+    shared: &'a Shared<M>,
+    since: Instant,
+}
+
+impl<M: Manager> Drop for Cancellation<'_, M> {
+    fn drop(&mut self) {
+        self.shared.record_failed_wait(self.since, WaitOutcome::Cancelled);
     }
 }

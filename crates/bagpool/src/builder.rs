@@ -1,17 +1,19 @@
 //! Sets up a pool and starts its keeper.
 
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use tokio::runtime::{self, Handle};
+use tokio::runtime::{self, Handle, RuntimeFlavor};
 
-use crate::clock::FOREVER;
+use crate::clock::{Clock, FOREVER};
 use crate::error::BuildError;
 use crate::keeper::Keeper;
 use crate::ledger::Size;
 use crate::manager::Manager;
+use crate::observer::Observer;
 use crate::pool::Pool;
-use crate::settings::{Settings, Validate};
+use crate::settings::{Settings, Validate, WaitOrder};
 use crate::shared::Shared;
 
 /// Sets up a [`Pool`]. Where a setting takes an `Option`, `None` switches it off.
@@ -20,13 +22,14 @@ pub struct Builder<M> {
     manager: M,
     size: Size,
     settings: Settings,
+    observer: Option<Box<dyn Observer>>,
 }
 
 impl<M: Manager> Builder<M> {
     pub(crate) fn new(manager: M) -> Self {
         let size = Size { max: 10, min_idle: 0 };
         let settings = Settings::default();
-        Self { manager, size, settings }
+        Self { manager, size, settings, observer: None }
     }
 
     /// The most connections, counting those being opened or closed. Default: 10.
@@ -44,6 +47,19 @@ impl<M: Manager> Builder<M> {
     /// The longest that a caller waits, validation included. Default: 30 s.
     pub fn acquire_timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self {
         self.settings.acquire_timeout = or_forever(timeout);
+        self
+    }
+
+    /// The most callers that may wait for a connection to be returned. The next one fails at once.
+    /// Default: no limit.
+    pub fn max_waiting(mut self, callers: impl Into<Option<usize>>) -> Self {
+        self.settings.max_waiting = callers.into();
+        self
+    }
+
+    /// Which waiter is served next. Default: [`WaitOrder::Adaptive`].
+    pub fn wait_order(mut self, order: WaitOrder) -> Self {
+        self.settings.wait_order = order;
         self
     }
 
@@ -79,7 +95,8 @@ impl<M: Manager> Builder<M> {
         self
     }
 
-    /// Validates idle connections this often, in the background. Default: 2 minutes.
+    /// Validates each connection this often, in the background, whether it is used or not.
+    /// Default: 2 minutes.
     pub fn keepalive(mut self, interval: impl Into<Option<Duration>>) -> Self {
         self.settings.keepalive = or_forever(interval);
         self
@@ -100,7 +117,7 @@ impl<M: Manager> Builder<M> {
     }
 
     /// For how long a waiter may lose returned connections to callers that are already running.
-    /// Zero serves strictly in order, and [`Duration::MAX`] allows any amount of barging.
+    /// Zero serves strictly in order, under overload too. [`Duration::MAX`] allows any barging.
     /// Default: 100 µs for a task and 1 ms for a thread.
     pub fn overtaking_limit(mut self, limit: Duration) -> Self {
         self.settings.task_overtaking = limit;
@@ -121,6 +138,12 @@ impl<M: Manager> Builder<M> {
         self
     }
 
+    /// Times every wait and loan, for histograms. Default: none, and nothing is timed.
+    pub fn observer(mut self, observer: impl Observer) -> Self {
+        self.observer = Some(Box::new(observer));
+        self
+    }
+
     /// Builds a pool that connects and keeps time on the current tokio runtime, and closes when
     /// that shuts down. Warm-up starts in the background: see [`Pool::ready`].
     ///
@@ -132,23 +155,32 @@ impl<M: Manager> Builder<M> {
         let runtime = Handle::try_current().map_err(|_| BuildError::NoRuntime)?;
         // Panic here, for the caller to see, rather than in the background.
         drop(tokio::time::sleep(Duration::ZERO));
-        let shared = Shared::new(self.manager, self.size, self.settings, runtime.clone());
+        let has_workers = runtime.runtime_flavor() != RuntimeFlavor::CurrentThread;
+        let clock = if has_workers { Clock::Real } else { Clock::Runtime };
+        let shared = self.share(runtime.clone(), clock);
         runtime.spawn(Keeper::new(&shared).run());
         Ok(Pool::new(shared))
     }
 
-    /// Builds a pool with a background thread of its own, for a program that has no runtime.
-    /// The thread ends when the pool and its last connection have closed.
+    /// Builds a pool with a background thread of its own, for a program that has no runtime or
+    /// several, as tests do. Tasks can use it too. The thread ends when the pool and its last
+    /// connection have closed.
     pub fn build_blocking(self) -> Result<Pool<M>, BuildError> {
         self.check()?;
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let handle = runtime.handle().clone();
-        let shared = Shared::new(self.manager, self.size, self.settings, handle);
+        let shared = self.share(runtime.handle().clone(), Clock::Real);
         let keeper = Keeper::new(&shared);
         thread::Builder::new()
             .name("bagpool".into())
             .spawn(move || runtime.block_on(keeper.run()))?;
         Ok(Pool::new(shared))
+    }
+
+    fn share(mut self, runtime: Handle, clock: Clock) -> Arc<Shared<M>> {
+        if self.settings.task_overtaking.is_zero() {
+            self.settings.wait_order = WaitOrder::Arrival;
+        }
+        Shared::new(self.manager, self.size, self.settings, self.observer, runtime, clock)
     }
 
     fn check(&self) -> Result<(), BuildError> {

@@ -1,10 +1,37 @@
-//! A clock that is cheap enough for the fast path.
+//! The pool's clocks: an exact one for waits, and one that is cheap enough for the fast path.
 //!
-//! On Linux it is the kernel's own tick, a few milliseconds coarse. No thread or task of ours keeps
+//! On Linux the cheap one is the kernel's own tick, a few milliseconds coarse. No thread or task of ours keeps
 //! it going, so it costs nothing at rest and is right however busy the runtime is.
 
 use std::ops::Add;
 use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// The exact clock.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Clock {
+    Real,
+    /// That of a current-thread runtime, which a test may pause and which runs only in `block_on`.
+    Runtime,
+}
+
+impl Clock {
+    #[inline]
+    pub fn now(self) -> Instant {
+        match self {
+            Self::Real => std::time::Instant::now().into(),
+            Self::Runtime => Instant::now(),
+        }
+    }
+
+    /// tokio does not say, so this looks whether it stands still while the real one moves.
+    pub fn is_paused(self) -> bool {
+        let (before, real) = (self.now(), Self::Real.now());
+        while Self::Real.now() == real {}
+        self.now() == before
+    }
+}
 
 /// A moment on the coarse clock, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

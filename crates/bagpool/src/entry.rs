@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
+use crate::bag::Claim;
 use crate::clock::Tick;
 use crate::error::ConnectFailure;
 use crate::ledger::Seat;
 use crate::manager::{Manager, Verdict};
+use crate::metrics::CloseReason;
+use crate::observer::TimedLoan;
 use crate::shared::Shared;
 
 /// Lifetimes are spread from this share of the maximum up to all of it, so that connections which
@@ -33,6 +36,11 @@ pub(crate) struct Entry<M: Manager> {
     pub alive_at: Tick,
     /// Whether a borrower has ever returned it.
     pub served: bool,
+    /// A return proves nothing about a connection, so only a validation puts this off.
+    pub keepalive_at: Tick,
+    /// When it last passed a validation that its caller had left.
+    pub unclaimed_check: Option<Instant>,
+    pub timed_loan: Option<TimedLoan>,
     expires_at: Tick,
     pub pool: Anchor<M>,
     seated: Option<(M::Connection, Seat<M>)>,
@@ -47,6 +55,9 @@ impl<M: Manager> Entry<M> {
             idle_since: now,
             alive_at: now,
             served: false,
+            keepalive_at: now + seat.shared.settings.keepalive.into(),
+            unclaimed_check: None,
+            timed_loan: None,
             expires_at: now + seat.shared.settings.max_lifetime.mul_f64(share).into(),
             pool: Arc::new(Arc::clone(&seat.shared).into()),
             seated: Some((connection, seat)),
@@ -82,6 +93,23 @@ impl<M: Manager> Entry<M> {
         now < self.alive_at + self.pool.validate_after
     }
 
+    /// The same for a caller who arrived at `since`. A validation that ended after that is as good
+    /// as the caller's own, for the one loan that follows it.
+    pub fn is_fresh_for(&mut self, since: Instant, now: Tick) -> bool {
+        let checked = self.unclaimed_check.take();
+        self.is_fresh(now) || checked.is_some_and(|at| at >= since)
+    }
+
+    pub fn note_alive(&mut self, now: Tick) {
+        self.alive_at = now;
+        self.keepalive_at = now + self.pool.settings.keepalive.into();
+    }
+
+    /// What is counted if it is dropped from now on.
+    pub fn set_close_reason(&mut self, reason: CloseReason) {
+        self.seated.as_mut().expect(PRESENT).1.close_reason = reason;
+    }
+
     /// A server that accepts connections and then fails them must get a back-off like any other.
     pub fn note_death(&self, cause: ConnectFailure<M::Error>, now: Tick) {
         if !self.served && now.since(self.idle_since) < INFANCY && now < self.expires_at {
@@ -93,7 +121,22 @@ impl<M: Manager> Entry<M> {
 
     /// Takes the connection out and frees its seat. The entry must be dropped next.
     pub fn detach(&mut self) -> M::Connection {
+        self.set_close_reason(CloseReason::Detached);
         self.seated.take().expect(PRESENT).0
+    }
+}
+
+impl<M: Manager> Claim<Entry<M>> {
+    #[cold]
+    pub fn close(mut self, reason: CloseReason) {
+        self.set_close_reason(reason);
+    }
+
+    /// After a verdict of `Broken`.
+    #[cold]
+    pub fn close_spent(self, now: Tick) {
+        let is_old = now >= self.expires_at;
+        self.close(if is_old { CloseReason::Lifetime } else { CloseReason::Broken });
     }
 }
 

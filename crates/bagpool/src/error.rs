@@ -9,7 +9,8 @@ use crate::status::{Loan, Status};
 /// Why a caller got no connection. `E` is the manager's error, which the message quotes in full.
 #[derive(Debug, thiserror::Error)]
 pub enum Error<E: std::error::Error + 'static> {
-    /// The acquire timeout passed.
+    /// The timeout passed, or the caller could not wait because the
+    /// [queue was full](Timeout::queue_full).
     #[error(transparent)]
     Timeout(Box<Timeout<E>>),
     /// No connection is open, and the last connect failed in a way that
@@ -17,7 +18,10 @@ pub enum Error<E: std::error::Error + 'static> {
     #[error("cannot connect: {}", Causes(.0.as_ref()))]
     Connect(Arc<E>),
     /// The pool was closed, or its runtime has shut down.
-    #[error("the pool is closed")]
+    #[error(
+        "the pool is closed, by `close` or because the tokio runtime that built it has shut down \
+         (to outlive a runtime, as a static pool in tests does, use `build_blocking`)"
+    )]
     Closed,
 }
 
@@ -40,6 +44,13 @@ pub struct Timeout<E> {
     pub waited: Duration,
     /// The pool's counts.
     pub status: Status,
+    /// Whether the caller was refused at once, because
+    /// [`max_waiting`](crate::Builder::max_waiting) were waiting.
+    pub queue_full: bool,
+    /// Whether the runtime that built the pool was not running, while the caller's was.
+    pub runtime_idle: bool,
+    /// Whether a connect was under way while tokio's clock was paused.
+    pub connect_under_paused_clock: bool,
     /// Whether the pool was suspended.
     pub suspended: bool,
     /// The connection that had been in use for longest.
@@ -50,7 +61,25 @@ pub struct Timeout<E> {
 
 impl<E: std::error::Error> fmt::Display for Timeout<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "no connection after {:.1?} ({})", self.waited, self.status)?;
+        if self.queue_full {
+            write!(f, "no connection, and the queue is full ({})", self.status)?;
+        } else {
+            write!(f, "no connection after {:.1?} ({})", self.waited, self.status)?;
+        }
+        if self.runtime_idle {
+            write!(
+                f,
+                "; the runtime that built the pool is not running, so nothing is connected or \
+                 reset: use `build_blocking` to share a pool between runtimes"
+            )?;
+        }
+        if self.connect_under_paused_clock {
+            write!(
+                f,
+                "; tokio's clock is paused, and skips ahead while a connect waits for real I/O: \
+                 use `build_blocking`, which keeps real time"
+            )?;
+        }
         if self.suspended {
             write!(f, "; the pool is suspended")?;
         }

@@ -2,15 +2,21 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use pin_project_lite::pin_project;
+use tokio::task::coop;
 
 use crate::acquire::Leftover;
 use crate::error::Error;
-use crate::guard::Pooled;
+use crate::guard::{Pooled, put_back};
 use crate::manager::Manager;
 use crate::shared::Shared;
 use crate::usage::Borrower;
+
+/// So many loans of a connection spend one unit of the task's budget, and so a loop that never has
+/// to wait still lets other tasks run. A unit for each loan would slow the fast path by half.
+const LOANS_FOR_EACH_UNIT: u64 = 16;
 
 type GetResult<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
 
@@ -20,8 +26,11 @@ type GetResult<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
 pub(crate) fn get<M: Manager>(
     shared: &Shared<M>,
     borrower: Borrower,
+    timeout: Option<Duration>,
 ) -> impl Future<Output = GetResult<M>> + Send {
-    Get { shared, borrower, start_slow: Shared::lend_to_task, slow: None }
+    let start_slow =
+        move |shared, leftover, borrower| Shared::lend_to_task(shared, leftover, borrower, timeout);
+    Get { shared, borrower, start_slow, slow: None }
 }
 
 pin_project! {
@@ -48,7 +57,14 @@ where
             if let Some(slow) = this.slow.as_mut().as_pin_mut() {
                 return slow.poll(context);
             }
-            match this.shared.lend_now(this.borrower) {
+            let mut idle = this.shared.bag.claim();
+            if let Some(claim) = idle.take_if(|claim| {
+                claim.usage().loans().is_multiple_of(LOANS_FOR_EACH_UNIT) && must_yield(context)
+            }) {
+                put_back(claim);
+                return Poll::Pending;
+            }
+            match this.shared.lend_now(idle, this.borrower) {
                 Ok(connection) => return Poll::Ready(Ok(connection)),
                 Err(leftover) => {
                     this.slow.set(Some((this.start_slow)(this.shared, leftover, this.borrower)));
@@ -56,4 +72,9 @@ where
             }
         }
     }
+}
+
+#[inline(never)]
+fn must_yield(context: &mut Context<'_>) -> bool {
+    coop::poll_proceed(context).map(|budget| budget.made_progress()).is_pending()
 }

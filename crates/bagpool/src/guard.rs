@@ -9,6 +9,7 @@ use crate::clock::Tick;
 use crate::entry::Entry;
 use crate::health;
 use crate::manager::{Manager, Verdict};
+use crate::metrics::CloseReason;
 use crate::usage::Borrower;
 
 /// A borrowed connection, which goes back to the pool when this is dropped.
@@ -29,7 +30,7 @@ impl<M: Manager> Pooled<M> {
 
     /// Closes the connection instead of returning it.
     pub fn discard(mut this: Self) {
-        drop(this.end_loan());
+        this.end_loan().expect(PRESENT).close(CloseReason::Discarded);
     }
 
     /// Takes the connection out of the pool for good. The pool may open another in its place.
@@ -42,16 +43,23 @@ impl<M: Manager> Pooled<M> {
 
     #[inline]
     fn end_loan(&mut self) -> Option<Claim<Entry<M>>> {
-        self.0.take().inspect(|claim| claim.usage().end_loan())
+        let mut claim = self.0.take()?;
+        claim.usage().end_loan();
+        if let Some(loan) = &claim.timed_loan {
+            claim.pool.record_hold(loan);
+            claim.timed_loan = None;
+        }
+        Some(claim)
     }
 }
 
 impl<M: Manager> Drop for Pooled<M> {
     #[inline]
     fn drop(&mut self) {
-        let Some(mut claim) = self.end_loan().filter(|_| !thread::panicking()) else {
-            return;
-        };
+        let Some(mut claim) = self.end_loan() else { return };
+        if thread::panicking() {
+            return claim.close(CloseReason::Panic);
+        }
         let now = Tick::now();
         claim.idle_since = now;
         claim.alive_at = now;
@@ -59,10 +67,10 @@ impl<M: Manager> Drop for Pooled<M> {
         match claim.verdict(now) {
             Verdict::Clean => {
                 claim.pool.bag.prefer(&claim);
-                put_back(claim);
+                health::put_back_or_check(claim, now);
             }
             Verdict::NeedsReset => health::reset_in_background(claim),
-            Verdict::Broken => drop(claim),
+            Verdict::Broken => claim.close_spent(now),
         }
     }
 }

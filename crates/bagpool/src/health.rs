@@ -12,6 +12,7 @@ use crate::entry::Entry;
 use crate::error::{Causes, ConnectFailure};
 use crate::guard::put_back;
 use crate::manager::{Manager, Verdict};
+use crate::metrics::CloseReason;
 use crate::shared::Shared;
 
 type Survivor<M> = Option<Claim<Entry<M>>>;
@@ -20,9 +21,21 @@ type Survivor<M> = Option<Claim<Entry<M>>>;
 pub(crate) fn unless_spent<M: Manager>(claim: Claim<Entry<M>>, now: Tick) -> Survivor<M> {
     if claim.verdict(now) == Verdict::Broken {
         claim.note_death(ConnectFailure::Broken, now);
+        claim.close_spent(now);
         return None;
     }
     (!claim.is_condemned()).then_some(claim)
+}
+
+/// A connection that is always in use is never idle when the sweep comes.
+#[inline]
+pub(crate) fn put_back_or_check<M: Manager>(claim: Claim<Entry<M>>, now: Tick) {
+    #[cold]
+    fn keep_alive<M: Manager>(claim: Claim<Entry<M>>) {
+        Check::in_background(&Arc::clone(&claim.pool), claim);
+    }
+
+    if now < claim.keepalive_at { put_back(claim) } else { keep_alive(claim) }
 }
 
 /// A validation under way. If it is dropped unfinished it goes on in the background, so a caller
@@ -38,7 +51,7 @@ impl<'a, M: Manager> Check<'a, M> {
         Self {
             shared,
             running: Some(Box::pin(validate(claim))),
-            dead_at: Instant::now() + shared.settings.validate_timeout(),
+            dead_at: shared.clock.now() + shared.settings.validate_timeout(),
         }
     }
 
@@ -76,7 +89,11 @@ impl<M: Manager> Drop for Check<'_, M> {
         let (dead_at, name) = (self.dead_at, self.shared.settings.name.clone());
         self.shared.runtime.spawn(async move {
             match timeout_at(dead_at, running).await {
-                Ok(survivor) => survivor.into_iter().for_each(put_back),
+                Ok(None) => {}
+                Ok(Some(mut claim)) => {
+                    claim.unclaimed_check = Some(claim.pool.clock.now());
+                    put_back(claim);
+                }
                 Err(_) => warn_of_timeout(&name),
             }
         });
@@ -85,12 +102,15 @@ impl<M: Manager> Drop for Check<'_, M> {
 
 async fn validate<M: Manager>(mut claim: Claim<Entry<M>>) -> Survivor<M> {
     let pool = Arc::clone(&claim.pool);
+    claim.usage().count_validation();
+    claim.set_close_reason(CloseReason::FailedValidation);
     if let Err(error) = pool.manager.validate(claim.connection_mut()).await {
         tracing::warn!(pool = pool.settings.name, error = %Causes(&error), "a connection failed validation");
         claim.note_death(ConnectFailure::Failed(Arc::new(error)), Tick::now());
         return None;
     }
-    claim.alive_at = Tick::now();
+    claim.set_close_reason(CloseReason::Evicted);
+    claim.note_alive(Tick::now());
     Some(claim)
 }
 
@@ -116,9 +136,17 @@ pub(crate) fn reset_in_background<M: Manager>(mut claim: Claim<Entry<M>>) {
     let pool = Arc::clone(&claim.pool);
     Arc::clone(&pool).runtime.spawn(async move {
         let name = &pool.settings.name;
+        claim.usage().count_reset();
+        claim.set_close_reason(CloseReason::FailedReset);
         let reset = pool.manager.reset(claim.connection_mut());
         match timeout(pool.settings.connect_timeout, reset).await {
-            Ok(Ok(())) => unless_spent(claim, Tick::now()).into_iter().for_each(put_back),
+            Ok(Ok(())) => {
+                claim.set_close_reason(CloseReason::Evicted);
+                let now = Tick::now();
+                if let Some(claim) = unless_spent(claim, now) {
+                    put_back_or_check(claim, now);
+                }
+            }
             Ok(Err(error)) => {
                 tracing::warn!(pool = name, error = %Causes(&error), "a reset failed")
             }

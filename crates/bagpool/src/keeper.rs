@@ -3,27 +3,33 @@
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::mem;
-use std::panic::{self, AssertUnwindSafe};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
+use futures_timer::Delay;
+use futures_util::future::{Either, select};
 use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::bag::Refusal;
+use crate::clock::Clock;
 use crate::entry::Entry;
 use crate::error::ConnectFailure;
 use crate::growth::{Demand, Growth};
 use crate::ledger::Seat;
 use crate::manager::Manager;
 use crate::shared::Shared;
+use crate::shield::shielded;
 use crate::sweep;
 
 /// The fast path tells nobody that it took a spare connection, so the keeper looks this often while
 /// it has a minimum to keep and room to keep it.
 const SPARE_POLL: Duration = Duration::from_millis(250);
+
+/// On a paused clock, so many of those looks after each event go by that clock.
+const LOOKS_AFTER_EVENT: u32 = 16;
 
 type Connected<M> = Result<Entry<M>, ConnectFailure<<M as Manager>::Error>>;
 type Finished<M> = Result<(task::Id, Connected<M>), JoinError>;
@@ -36,7 +42,17 @@ pub(crate) struct Keeper<M: Manager> {
     started: BTreeMap<task::Id, Instant>,
     /// The ledger's generation when they began.
     generation: u64,
+    /// On the real clock, as the ages of connections are.
     next_sweep: Instant,
+    looks_left: u32,
+}
+
+/// When the keeper must be back.
+struct Due {
+    /// For a waiter's deadline or for growth.
+    needed: Option<Instant>,
+    /// For a look that most likely finds nothing.
+    routine: Duration,
 }
 
 impl<M: Manager> Keeper<M> {
@@ -47,7 +63,8 @@ impl<M: Manager> Keeper<M> {
             connects: JoinSet::new(),
             started: BTreeMap::new(),
             generation: 0,
-            next_sweep: Instant::now() + sweep::interval(&shared.settings),
+            looks_left: LOOKS_AFTER_EVENT,
+            next_sweep: Clock::Real.now() + sweep::interval(&shared.settings),
         }
     }
 
@@ -55,22 +72,42 @@ impl<M: Manager> Keeper<M> {
         let mut alarmed = false;
         while !self.shared.ledger().closed {
             let due = self.attend(Instant::now(), alarmed);
-            alarmed = timeout_at(due, self.next_event()).await.is_ok();
+            alarmed = self.rest(due).await;
         }
         self.connects.shutdown().await;
         self.shared.drained().await;
     }
 
+    /// Says whether an event came first.
+    async fn rest(&mut self, Due { needed, routine }: Due) -> bool {
+        if !self.shared.clock.is_paused() {
+            let due = needed.into_iter().fold(Instant::now() + routine, Instant::min);
+            return timeout_at(due, self.next_event()).await.is_ok();
+        }
+        // A paused clock skips to the next timer whenever the runtime is idle. A timer that comes
+        // round for ever would run it hours ahead, while a test waits for real I/O.
+        let event = async {
+            let Some(due) = needed else {
+                self.next_event().await;
+                return true;
+            };
+            timeout_at(due, self.next_event()).await.is_ok()
+        };
+        matches!(select(pin!(event), Delay::new(routine)).await, Either::Left((true, _)))
+    }
+
     /// Does what is due, and says when to come back.
-    fn attend(&mut self, now: Instant, alarmed: bool) -> Instant {
+    fn attend(&mut self, now: Instant, alarmed: bool) -> Due {
         self.start_afresh_if_evicted();
-        if now >= self.next_sweep {
+        let real_now = Clock::Real.now();
+        if real_now >= self.next_sweep {
             shielded(|| sweep::run(&self.shared));
-            self.next_sweep = now + sweep::interval(&self.shared.settings);
+            self.next_sweep = real_now + sweep::interval(&self.shared.settings);
         }
         // A full pool has nothing to do for a new waiter but to time it out. So after one alarm it
         // keeps the timer set, and a queue that keeps forming and emptying raises no more.
         let full = self.shared.ledger().room() == 0;
+        let keeps_spares = !full && self.shared.ledger().size.min_idle > 0;
         let watch = self.shared.bag.watch((alarmed && full).then_some(now));
         let next_growth = self.grow(now, watch.waiting);
 
@@ -80,8 +117,14 @@ impl<M: Manager> Keeper<M> {
             let cutoff = now - acquire_timeout;
             self.shared.bag.refuse(Some(cutoff), Refusal::TimedOut);
         }
-        let due = [next_growth, next_deadline].into_iter().flatten();
-        due.fold(self.next_sweep, Instant::min)
+        self.looks_left =
+            if alarmed { LOOKS_AFTER_EVENT } else { self.looks_left.saturating_sub(1) };
+        let next_look = (keeps_spares && self.looks_left > 0).then(|| now + SPARE_POLL);
+        let until_sweep = self.next_sweep - real_now;
+        Due {
+            needed: [next_growth, next_deadline, next_look].into_iter().flatten().min(),
+            routine: if keeps_spares { until_sweep.min(SPARE_POLL) } else { until_sweep },
+        }
     }
 
     /// Connects to the old server, and what was learnt from them, must not hold up the new one.
@@ -121,7 +164,7 @@ impl<M: Manager> Keeper<M> {
             let task = self.connects.spawn(connect(seat));
             self.started.insert(task.id(), now);
         }
-        again.or((min_idle > 0 && room > 0).then(|| now + SPARE_POLL))
+        again
     }
 
     /// Waits for the alarm or for the end of a connect.
@@ -181,11 +224,6 @@ impl<M: Manager> Drop for Keeper<M> {
     fn drop(&mut self) {
         self.shared.close();
     }
-}
-
-/// Runs the manager's code so that a panic in it cannot end the keeper, and the pool with it.
-fn shielded<T: Default>(call: impl FnOnce() -> T) -> T {
-    panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_default()
 }
 
 async fn connect<M: Manager>(seat: Seat<M>) -> Connected<M> {

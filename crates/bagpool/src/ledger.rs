@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::error::{BuildError, ConnectFailure};
 use crate::manager::Manager;
+use crate::metrics::{CloseReason, Metrics};
 use crate::shared::Shared;
-use crate::status::Metrics;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Size {
@@ -85,6 +85,7 @@ impl<E> Ledger<E> {
 pub(crate) struct Seat<M: Manager> {
     pub shared: Arc<Shared<M>>,
     pub generation: u64,
+    pub close_reason: CloseReason,
     connected: bool,
 }
 
@@ -94,7 +95,12 @@ impl<M: Manager> Seat<M> {
         (ledger.room() > 0 && !ledger.closed).then(|| {
             ledger.connecting += 1;
             ledger.unmet_demand = false;
-            Self { shared: Arc::clone(shared), generation: ledger.generation, connected: false }
+            Self {
+                shared: Arc::clone(shared),
+                generation: ledger.generation,
+                close_reason: CloseReason::Evicted,
+                connected: false,
+            }
         })
     }
 
@@ -114,7 +120,7 @@ impl<M: Manager> Drop for Seat<M> {
         if self.connected {
             ledger.open -= 1;
             ledger.occupied_below = 0;
-            ledger.metrics.closed += 1;
+            ledger.metrics.count_close(self.close_reason);
         } else {
             ledger.connecting -= 1;
         }

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::task::coop;
 
 use crate::acquire::WhenEmpty::{GiveUp, Queue};
-use crate::bag::{Arrival, Refusal};
+use crate::bag::Refusal;
 use crate::builder::Builder;
 use crate::clock::FOREVER;
 use crate::error::{BuildError, Error};
@@ -16,9 +17,10 @@ use crate::get::get;
 use crate::guard::Pooled;
 use crate::ledger::Size;
 use crate::manager::Manager;
+use crate::metrics::Metrics;
 use crate::settings::Settings;
 use crate::shared::Shared;
-use crate::status::{Loan, Metrics, Status};
+use crate::status::{Loan, Status};
 
 /// A pool of connections, for tasks and threads alike.
 ///
@@ -49,23 +51,39 @@ impl<M: Manager> Pool<M> {
 
     /// Borrows a connection, waiting for at most the acquire timeout.
     ///
-    /// Dropping the future at any point loses no connection and no capacity, so a shorter deadline
-    /// is just `tokio::time::timeout` around it.
+    /// Dropping the future at any point loses no connection and no capacity.
     #[track_caller]
     #[inline]
     pub fn get(&self) -> impl Future<Output = Result<Pooled<M>, Error<M::Error>>> + Send {
-        get(&self.shared, Location::caller())
+        get(&self.shared, Location::caller(), None)
+    }
+
+    /// Like [`get`](Self::get), with this timeout in place of the pool's, shorter or longer.
+    #[track_caller]
+    #[inline]
+    pub fn get_timeout(
+        &self,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<Pooled<M>, Error<M::Error>>> + Send {
+        get(&self.shared, Location::caller(), Some(timeout.min(FOREVER)))
     }
 
     /// Like [`get`](Self::get), but blocks the thread. Do not call it from a task.
     #[track_caller]
     #[inline]
     pub fn get_blocking(&self) -> Result<Pooled<M>, Error<M::Error>> {
+        self.get_timeout_blocking(self.shared.settings.acquire_timeout)
+    }
+
+    /// Like [`get_timeout`](Self::get_timeout), for a thread.
+    #[track_caller]
+    #[inline]
+    pub fn get_timeout_blocking(&self, timeout: Duration) -> Result<Pooled<M>, Error<M::Error>> {
         let (shared, borrower) = (&*self.shared, Location::caller());
-        shared.lend_now(borrower).or_else(|leftover| {
-            let arrival = Arrival::now(shared.settings.thread_overtaking);
-            let outcome = shared.lend_to_thread(leftover, borrower, arrival, Queue);
-            outcome.map_err(|refusal| shared.explain(refusal, arrival.at))
+        shared.lend_now(shared.bag.claim(), borrower).or_else(|leftover| {
+            let caller = shared.thread(borrower, timeout.min(FOREVER), Queue);
+            let outcome = shared.lend_to_thread(leftover, &caller);
+            outcome.map_err(|refusal| shared.fail(refusal, &caller))
         })
     }
 
@@ -75,12 +93,16 @@ impl<M: Manager> Pool<M> {
     pub fn try_get(&self) -> impl Future<Output = Option<Pooled<M>>> + Send {
         let (shared, borrower) = (&*self.shared, Location::caller());
         async move {
-            let leftover = match shared.lend_now(borrower) {
+            coop::consume_budget().await;
+            let leftover = match shared.lend_now(shared.bag.claim(), borrower) {
                 Ok(connection) => return Some(connection),
                 Err(leftover) => leftover,
             };
-            let arrival = Arrival::now(shared.settings.task_overtaking);
-            shared.lend_later(leftover, borrower, arrival, GiveUp).await.ok()
+            let caller = shared.task(borrower, None, GiveUp);
+            let must_validate = leftover.is_some();
+            let lending = shared.lend_later(leftover, &caller);
+            if must_validate { shared.within(caller.timeout, lending).await } else { lending.await }
+                .ok()
         }
     }
 
@@ -89,10 +111,10 @@ impl<M: Manager> Pool<M> {
     pub fn try_get_blocking(&self) -> Option<Pooled<M>> {
         let (shared, borrower) = (&*self.shared, Location::caller());
         let validated = |leftover| {
-            let arrival = Arrival::now(shared.settings.thread_overtaking);
-            shared.lend_to_thread(leftover, borrower, arrival, GiveUp)
+            let caller = shared.thread(borrower, shared.settings.acquire_timeout, GiveUp);
+            shared.lend_to_thread(leftover, &caller)
         };
-        shared.lend_now(borrower).or_else(validated).ok()
+        shared.lend_now(shared.bag.claim(), borrower).or_else(validated).ok()
     }
 
     /// Waits, for at most the acquire timeout, until `min_idle` connections are open, and at least
@@ -103,7 +125,7 @@ impl<M: Manager> Pool<M> {
 
     /// Like [`ready`](Self::ready), for a thread.
     pub fn ready_blocking(&self) -> Result<(), Error<M::Error>> {
-        let (shared, start) = (&self.shared, Instant::now());
+        let (shared, start) = (&self.shared, self.shared.clock.now());
         let outcome = shared.block_on(shared.settings.acquire_timeout, self.ready());
         outcome.unwrap_or_else(|| Err(shared.explain(Refusal::TimedOut, start)))
     }

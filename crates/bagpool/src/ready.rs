@@ -1,7 +1,5 @@
 //! Waiting for warm-up. It borrows nothing, or the pool would open a spare to make up for that.
 
-use tokio::time::Instant;
-
 use crate::bag::Refusal;
 use crate::error::Error;
 use crate::manager::Manager;
@@ -9,15 +7,18 @@ use crate::shared::Shared;
 
 impl<M: Manager> Shared<M> {
     pub async fn ready(&self) -> Result<(), Error<M::Error>> {
-        let (start, failures) = (Instant::now(), self.ledger().metrics.failed_connects);
+        let (start, failures) = (self.clock.now(), self.ledger().metrics.failed_connects);
         let settled = self.until(|| self.readiness(failures));
-        let outcome = self.timeout_at(start + self.settings.acquire_timeout, settled).await;
-        outcome.flatten().map_err(|refusal| self.explain(refusal, start))
+        let outcome = self.within(self.settings.acquire_timeout, settled).await;
+        outcome.map_err(|refusal| self.explain(refusal, start))
     }
 
     /// `None` while there is hope. Failures from before the call may since have been cured.
     fn readiness(&self, earlier_failures: u64) -> Option<Result<(), Refusal>> {
         let ledger = self.ledger();
+        if ledger.closed {
+            return Some(Err(Refusal::Closed));
+        }
         let min_idle = ledger.size.min_idle;
         if self.bag.count(|slot| slot.is_live()) >= min_idle.max(1) {
             return Some(Ok(()));

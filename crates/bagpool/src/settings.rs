@@ -15,6 +15,15 @@ pub enum Validate {
     AfterIdle(Duration),
 }
 
+/// Which waiter gets a returned connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitOrder {
+    /// The oldest. But while the oldest are giving up, the newest, who has the most time left.
+    Adaptive,
+    /// Always the oldest.
+    Arrival,
+}
+
 /// What a pool was built with. Each field is described at the [`Builder`](crate::Builder) method
 /// of its name, and one that is switched off reads [`FOREVER`]. The sizes can change, so they are
 /// in [`Status`](crate::Status).
@@ -24,6 +33,8 @@ pub enum Validate {
 pub struct Settings {
     pub name: String,
     pub acquire_timeout: Duration,
+    pub max_waiting: Option<usize>,
+    pub wait_order: WaitOrder,
     pub connect_timeout: Duration,
     pub max_backoff: Duration,
     pub validate: Validate,
@@ -44,6 +55,8 @@ impl Default for Settings {
         Self {
             name: "bagpool".into(),
             acquire_timeout: Duration::from_secs(30),
+            max_waiting: None,
+            wait_order: WaitOrder::Adaptive,
             connect_timeout: Duration::from_secs(10),
             max_backoff: Duration::from_secs(1),
             validate: Validate::AfterIdle(Duration::from_millis(500)),

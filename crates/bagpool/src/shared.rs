@@ -7,12 +7,14 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::bag::{Bag, Refusal};
-use crate::clock::{Tick, Ticks};
+use crate::clock::{Clock, Tick, Ticks};
 use crate::entry::Entry;
-use crate::error::{Error, Timeout};
+use crate::error::{ConnectFailure, Error, Timeout};
 use crate::ledger::{Ledger, Size};
 use crate::manager::Manager;
-use crate::settings::Settings;
+use crate::observer::Observer;
+use crate::settings::{Settings, WaitOrder};
+use crate::shield::shielded;
 use crate::status::{Loan, Status};
 
 pub(crate) struct Shared<M: Manager> {
@@ -21,7 +23,9 @@ pub(crate) struct Shared<M: Manager> {
     pub settings: Settings,
     /// The idle time that calls for validation, in the fast path's unit.
     pub validate_after: Ticks,
+    pub observer: Option<Box<dyn Observer>>,
     pub runtime: Handle,
+    pub clock: Clock,
     /// Wakes the keeper.
     pub alarm: Notify,
     /// Wakes those who wait for warm-up or for the last connection to close.
@@ -31,13 +35,23 @@ pub(crate) struct Shared<M: Manager> {
 }
 
 impl<M: Manager> Shared<M> {
-    pub fn new(manager: M, size: Size, settings: Settings, runtime: Handle) -> Arc<Self> {
+    pub fn new(
+        manager: M,
+        size: Size,
+        settings: Settings,
+        observer: Option<Box<dyn Observer>>,
+        runtime: Handle,
+        clock: Clock,
+    ) -> Arc<Self> {
+        let adapts_order = settings.wait_order == WaitOrder::Adaptive;
         Arc::new(Self {
-            bag: Bag::new(size.max, settings.affinity),
+            bag: Bag::new(size.max, settings.affinity, adapts_order, clock),
             manager,
             validate_after: settings.validate_after().into(),
             settings,
+            observer,
             runtime,
+            clock,
             alarm: Notify::new(),
             changed: Notify::new(),
             ledger: Mutex::new(Ledger::new(size)),
@@ -50,7 +64,7 @@ impl<M: Manager> Shared<M> {
 
     pub fn announce_change(&self) {
         self.alarm.notify_one();
-        self.changed.notify_waiters();
+        shielded(|| self.changed.notify_waiters());
     }
 
     /// Lets a caller that hardly waited, or not at all, still make the pool grow.
@@ -89,7 +103,7 @@ impl<M: Manager> Shared<M> {
             ledger.occupied_below = claim.index() + 1;
             drop(ledger);
             self.bag.release(claim);
-            self.changed.notify_waiters();
+            shielded(|| self.changed.notify_waiters());
         }
     }
 
@@ -152,11 +166,18 @@ impl<M: Manager> Shared<M> {
         match (refusal, last_connect.as_ref().and_then(|f| f.error())) {
             (Refusal::Closed, _) => return Error::Closed,
             (Refusal::CannotConnect, Some(error)) => return Error::Connect(Arc::clone(error)),
+            (Refusal::QueueFull, _) => self.ledger().metrics.rejected += 1,
             _ => self.ledger().metrics.timeouts += 1,
         }
+        let status = self.status();
+        let was_connecting =
+            status.connecting > 0 || matches!(last_connect, Some(ConnectFailure::TimedOut(_)));
         let timeout = Timeout {
-            waited: start.elapsed(),
-            status: self.status(),
+            waited: self.clock.now() - start,
+            status,
+            queue_full: refusal == Refusal::QueueFull,
+            runtime_idle: refusal == Refusal::RuntimeIdle,
+            connect_under_paused_clock: was_connecting && self.clock.is_paused(),
             suspended: self.bag.is_suspended(),
             oldest_loan: self.loans().max_by_key(|loan| loan.held),
             last_connect,

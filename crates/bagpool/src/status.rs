@@ -34,30 +34,6 @@ impl fmt::Display for Status {
     }
 }
 
-/// Totals since the pool was built.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Metrics {
-    /// Connections lent.
-    pub acquired: u64,
-    /// How many of those were not ready at once: the caller queued, or waited for a validation.
-    pub waited: u64,
-    /// The sum of those waits.
-    pub total_wait: Duration,
-    /// The longest of those waits.
-    pub longest_wait: Duration,
-    /// Callers that timed out.
-    pub timeouts: u64,
-    /// Connects that succeeded.
-    pub opened: u64,
-    /// Connections closed or detached.
-    pub closed: u64,
-    /// Connects that failed, timed out or panicked, or whose connection died at once.
-    pub failed_connects: u64,
-    /// Loans that outlasted the leak threshold.
-    pub leaks: u64,
-}
-
 /// A connection that is in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

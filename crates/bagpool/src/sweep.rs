@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use crate::clock::Tick;
-use crate::guard::put_back;
-use crate::health::{self, Check};
+use crate::health;
 use crate::manager::Manager;
+use crate::metrics::CloseReason;
 use crate::settings::Settings;
 use crate::shared::Shared;
 
@@ -31,13 +31,10 @@ fn tend_idle<M: Manager>(shared: &Shared<M>, now: Tick) {
         match health::unless_spent(claim, now) {
             None => surplus = surplus.saturating_sub(1),
             Some(claim) if surplus > 0 && now.since(claim.idle_since) >= settings.idle_timeout => {
-                drop(claim);
+                claim.close(CloseReason::Idle);
                 surplus -= 1;
             }
-            Some(claim) if now.since(claim.alive_at) >= settings.keepalive => {
-                Check::in_background(shared, claim);
-            }
-            Some(claim) => put_back(claim),
+            Some(claim) => health::put_back_or_check(claim, now),
         }
     }
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use crossbeam_utils::atomic::AtomicCell;
 
 use crate::clock::Tick;
-use crate::status::{Loan, Metrics};
+use crate::metrics::Metrics;
+use crate::status::Loan;
 
 /// The place in the program that asked for a connection.
 pub(crate) type Borrower = &'static Location<'static>;
@@ -22,6 +23,8 @@ pub(crate) struct Usage {
     waits: AtomicU64,
     waited_ns: AtomicU64,
     longest_wait_ns: AtomicU64,
+    validations: AtomicU64,
+    resets: AtomicU64,
     /// The number of the last loan that was reported as a leak.
     reported: AtomicU64,
 }
@@ -38,6 +41,19 @@ impl Usage {
     #[inline]
     pub fn end_loan(&self) {
         self.borrower.store(None);
+    }
+
+    #[inline]
+    pub fn loans(&self) -> u64 {
+        self.loans.load(Relaxed)
+    }
+
+    pub fn count_validation(&self) {
+        add(&self.validations, 1);
+    }
+
+    pub fn count_reset(&self) {
+        add(&self.resets, 1);
     }
 
     pub fn record_wait(&self, wait: Duration) {
@@ -67,6 +83,8 @@ impl Usage {
         let duration = |nanos: &AtomicU64| Duration::from_nanos(nanos.load(Relaxed));
         metrics.acquired += self.loans.load(Relaxed);
         metrics.waited += self.waits.load(Relaxed);
+        metrics.validations += self.validations.load(Relaxed);
+        metrics.resets += self.resets.load(Relaxed);
         metrics.total_wait += duration(&self.waited_ns);
         metrics.longest_wait = metrics.longest_wait.max(duration(&self.longest_wait_ns));
     }

@@ -7,9 +7,13 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use futures_timer::Delay;
+use futures_util::future::{Either, select};
+use tokio::runtime::Handle;
 use tokio::time::{self, Instant};
 
 use crate::bag::Refusal;
+use crate::clock::Clock;
 use crate::manager::Manager;
 use crate::shared::Shared;
 
@@ -22,6 +26,34 @@ impl Wake for Unpark {
 }
 
 impl<M: Manager> Shared<M> {
+    /// Whether the pool's runtime may be idle or paused while the caller runs.
+    #[inline]
+    pub fn may_stand_still(&self) -> bool {
+        let is_the_pools = |runtime: Handle| runtime.id() == self.runtime.id();
+        self.clock == Clock::Runtime && !Handle::try_current().is_ok_and(is_the_pools)
+    }
+
+    /// A timeout that fires wherever the caller runs.
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        future: impl Future<Output = Result<T, Refusal>>,
+    ) -> Result<T, Refusal> {
+        if !self.may_stand_still() {
+            return self.timeout_at(self.clock.now() + limit, future).await.flatten();
+        }
+        let expiry = async {
+            Delay::new(limit / 2).await;
+            let probe = self.runtime.spawn(async {});
+            Delay::new(limit / 2).await;
+            if probe.is_finished() { Refusal::TimedOut } else { Refusal::RuntimeIdle }
+        };
+        match select(pin!(future), pin!(expiry)).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right((refusal, _)) => Err(refusal),
+        }
+    }
+
     /// A timeout on the pool's runtime, whatever executor polls it.
     pub async fn timeout_at<F: Future>(
         &self,

@@ -68,6 +68,10 @@ impl FaultSchedule {
         self.window.wait().await;
     }
 
+    pub(crate) fn fails_statements(&self) -> bool {
+        self.faults.iter().any(|fault| fault.kind.fails_statements())
+    }
+
     /// The first `refuse` that has not ended by `now`.
     pub(crate) fn next_refuse(&self, now: Instant) -> Option<Range<Instant>> {
         self.periods()
@@ -154,6 +158,18 @@ impl Seat {
     /// The first fault that ends this connection, and when.
     pub(crate) fn fate(&self) -> Option<(Instant, Fate)> {
         self.schedule.fate(self.key.0)
+    }
+
+    pub(crate) fn is_read_only(&self, at: Instant) -> bool {
+        self.schedule.periods().any(|(fault, period)| {
+            fault.kind == FaultKind::ReadOnly && self.key.0 < period.end && period.start <= at
+        })
+    }
+
+    pub(crate) fn schema_changed(&self, within: Range<Instant>) -> bool {
+        self.schedule.periods().any(|(fault, period)| {
+            fault.kind == FaultKind::SchemaChange && within.contains(&period.start)
+        })
     }
 }
 

@@ -55,6 +55,13 @@ pub enum TlsMode {
 impl Location {
     pub const PROXY: Ipv4Addr = Ipv4Addr::LOCALHOST;
 
+    /// Whether the proxy may decline TLS without giving up any protection that the URL asks for.
+    pub fn can_do_without_tls(url: &DatabaseUrl) -> bool {
+        Self::new(url).is_ok_and(|it| {
+            it.tls == TlsMode::Disable || (it.tls == TlsMode::Prefer && it.is_local())
+        })
+    }
+
     /// The error never holds a value from the URL.
     pub fn new(url: &DatabaseUrl) -> Result<Self, String> {
         let (kind, password, url) = (url.kind(), url.password().cloned(), url.masked());

@@ -3,13 +3,13 @@
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-use bagpool::{Blocking, BlockingManager, Error, Pooled, Verdict};
+use bagpool::{Blocking, BlockingManager, Error, Pooled, Verdict, WaitOrder};
 use poolbench_backends::{Backend, Condition, Connection, DbError, now};
 use poolbench_runner::{AcquireError, BuildError, Contestant, Guard, Pool, Settings};
 use poolbench_spec::{NativeKind, Span, Style, Validate};
 
 use crate::manager::Manager;
-use crate::setup::{Builder, inlined, note_duration, wait_for_fill};
+use crate::setup::{Builder, choice, inlined, note_duration, wait_for_fill};
 
 pub struct Bag<B: Backend>(bagpool::Pool<Manager<B>>);
 
@@ -143,6 +143,8 @@ pub fn declare_natives(contestant: Contestant) -> Contestant {
         .native("affinity", NativeKind::Boolean)
         .native("validate_timeout", NativeKind::Duration)
         .native("max_backoff", NativeKind::Duration)
+        .native("wait_order", choice(&["adaptive", "arrival"]))
+        .native("max_waiting", NativeKind::Integer)
 }
 
 pub fn build<M: bagpool::Manager>(
@@ -161,7 +163,10 @@ fn configure<M: bagpool::Manager>(manager: M, settings: &mut Settings) -> bagpoo
         Validate::Always => bagpool::Validate::Always,
         Validate::AfterIdle(idle) => bagpool::Validate::AfterIdle(idle.0),
     });
+    let in_order = settings.native("wait_order").filter(|order: &String| order == "arrival");
     bagpool::Pool::builder(manager)
+        .given(in_order.and(Some(WaitOrder::Arrival)), Bag::wait_order)
+        .given(settings.native::<usize>("max_waiting"), Bag::max_waiting)
         .given(settings.max_size().map(|size| size as usize), Bag::max_size)
         .given(settings.min_idle().map(|idle| idle as usize), Bag::min_idle)
         .given(settings.acquire_timeout(), Bag::acquire_timeout)
@@ -204,6 +209,9 @@ fn started<M: bagpool::Manager>(
     settings.read_back("affinity", built.affinity);
     settings.read_back("validate_timeout", Span(built.validate_timeout()));
     settings.read_back("max_backoff", Span(built.max_backoff));
+    let in_order = built.wait_order == WaitOrder::Arrival;
+    settings.read_back("wait_order", if in_order { "arrival" } else { "adaptive" });
+    settings.read_back("max_waiting", built.max_waiting.unwrap_or(usize::MAX));
     wait_for_fill(status.min_idle, || pool.status().idle);
     pool
 }

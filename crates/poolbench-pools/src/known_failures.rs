@@ -9,8 +9,26 @@ const REAPS_MINIMUM: &str =
 const NO_RESET: &str = "Its manager resets nothing, and leaves that to the borrower.";
 const PINGS_UNTIMED: &str = "`get` pings on the caller's thread, and nothing times that ping.";
 
+const OLDEST_FIRST: &str = "It serves the oldest waiter, who has the least time left. An acquire timeout well inside the deadline avoids that.";
+const KEEPS_READ_ONLY: &str =
+    "A read-only server passes its checks, and a failed write does not close a connection.";
+
 /// A stack also fails for its pool's reasons.
 const CAUSES: &[(&str, Check, &str)] = &[
+    ("deadpool", Check::OverloadGoodput, OLDEST_FIRST),
+    ("bb8", Check::OverloadGoodput, OLDEST_FIRST),
+    ("sqlx", Check::OverloadGoodput, OLDEST_FIRST),
+    ("mobc", Check::OverloadGoodput, OLDEST_FIRST),
+    ("asyncband", Check::OverloadGoodput, OLDEST_FIRST),
+    ("deadpool-postgres", Check::ReadOnlyFailover, KEEPS_READ_ONLY),
+    ("bb8-postgres", Check::ReadOnlyFailover, KEEPS_READ_ONLY),
+    ("r2d2-postgres", Check::ReadOnlyFailover, KEEPS_READ_ONLY),
+    ("sqlx-postgres", Check::ReadOnlyFailover, KEEPS_READ_ONLY),
+    (
+        "deadpool-postgres",
+        Check::StalePlan,
+        "`prepare_cached` keeps a statement until the application clears the cache.",
+    ),
     (
         "deadpool-postgres",
         Check::OpenTransaction,

@@ -19,6 +19,7 @@ pub enum Check {
     NestedAcquire,
     NoStarvation,
     NoSpinning,
+    OverloadGoodput,
     OutageTimeout,
     OutageRecovery,
     SilentTimeout,
@@ -27,6 +28,8 @@ pub enum Check {
     WrongPassword,
     DeadNotLent,
     DeadIdle,
+    ReadOnlyFailover,
+    StalePlan,
     OpenTransaction,
     SessionSettings,
     UnfinishedQuery,
@@ -52,9 +55,15 @@ impl Check {
             // On a real server it would be a storm of abandoned connects.
             Self::Cancellation => backend == Sim,
             Self::SessionSettings | Self::UnfinishedQuery => backend == Postgres,
+            Self::ReadOnlyFailover | Self::StalePlan => backend == Postgres,
             Self::LentOnce | Self::OpenTransaction => matches!(backend, Sim | Postgres),
             _ => backend != Null,
         }
+    }
+
+    /// Whether the proxy must read its statements, which TLS would hide.
+    pub fn needs_plain_text(self) -> bool {
+        matches!(self, Self::ReadOnlyFailover | Self::StalePlan)
     }
 
     /// The common settings without which a pool cannot be held to it.

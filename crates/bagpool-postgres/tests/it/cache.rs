@@ -1,10 +1,9 @@
+use bagpool::Verdict;
 use bagpool_postgres::Client;
+use futures_util::TryStreamExt;
+use tokio_postgres::error::SqlState;
 
 use crate::support::*;
-
-async fn run_cached(client: &Client, sql: &str) -> Result<u64, tokio_postgres::Error> {
-    client.execute(&client.prepare_cached(sql).await?, &[]).await
-}
 
 /// One column of the numbered statements that the server holds.
 async fn prepared(client: &Client, column: &str) -> Vec<String> {
@@ -53,15 +52,87 @@ async fn deallocating_does_not_break_the_next_borrower() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn a_statement_made_stale_by_a_schema_change_fails_only_once() {
+async fn a_statement_made_stale_by_a_schema_change_is_prepared_again() {
     let (_pool, client) = borrow_from_new_pool().await;
-    let create = "DROP TABLE IF EXISTS bagpool_shape; CREATE TABLE bagpool_shape (a int)";
-    borrow_from_new_pool().await.1.batch_execute(create).await.unwrap();
-    run_cached(&client, "TABLE bagpool_shape").await.unwrap();
-    client.batch_execute("ALTER TABLE bagpool_shape ADD b int").await.unwrap();
-    assert!(run_cached(&client, "TABLE bagpool_shape").await.is_err());
-    run_cached(&client, "TABLE bagpool_shape").await.unwrap();
-    client.batch_execute("DROP TABLE bagpool_shape").await.unwrap();
+    run_on(config(), "DROP TABLE IF EXISTS bagpool_shape; CREATE TABLE bagpool_shape (a int)")
+        .await;
+    let insert = "INSERT INTO bagpool_shape VALUES ($1) RETURNING *";
+    let held = client.prepare_cached(insert).await.unwrap();
+    run_on(config(), "ALTER TABLE bagpool_shape ADD b int").await;
+    assert_eq!(client.query_one(&held, &[&1]).await.unwrap().len(), 2);
+    run_on(config(), "ALTER TABLE bagpool_shape ADD c int").await;
+    let rows = client.query_raw(&client.prepare_cached(insert).await.unwrap(), [2]).await.unwrap();
+    assert_eq!(rows.try_collect::<Vec<_>>().await.unwrap()[0].len(), 3);
+    assert_eq!(run_cached(&client, "TABLE bagpool_shape").await.unwrap(), 2, "each ran once");
+    assert_eq!(verdict(&client), Verdict::Clean);
+
+    let find = "SELECT 1 FROM bagpool_shape WHERE a = $1";
+    client.prepare_cached(find).await.unwrap();
+    run_on(config(), "ALTER TABLE bagpool_shape ALTER a TYPE text").await;
+    // The server was to get a number, so this one call cannot succeed.
+    assert!(client.query(&client.prepare_cached(find).await.unwrap(), &[&1]).await.is_err());
+    client.query_one(&client.prepare_cached(find).await.unwrap(), &[&"1"]).await.unwrap();
+    run_on(config(), "DROP TABLE bagpool_shape").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn in_a_transaction_a_stale_statement_fails_once_for_the_whole_pool() {
+    const SQL: &str = "TABLE bagpool_stale";
+    run_on(config(), "DROP TABLE IF EXISTS bagpool_stale; CREATE TABLE bagpool_stale ()").await;
+    let pool = bagpool::Pool::builder(manager()).build().unwrap();
+    let mut clients = [pool.get().await.unwrap(), pool.get().await.unwrap()];
+    for client in &clients {
+        run_cached(client, SQL).await.unwrap();
+    }
+    run_on(config(), "ALTER TABLE bagpool_stale ADD a int").await;
+    let mut codes = Vec::new();
+    for client in &mut clients {
+        let outcome = run_cached(&client.transaction().await.unwrap(), SQL).await;
+        codes.push(outcome.err().map(|error| error.code().cloned()));
+    }
+    assert_eq!(codes, [Some(Some(SqlState::FEATURE_NOT_SUPPORTED)), None]);
+
+    run_on(config(), "ALTER TABLE bagpool_stale ADD b int").await;
+    clients[1].batch_execute("BEGIN").await.unwrap();
+    let error = run_cached(&clients[1], SQL).await.unwrap_err();
+    assert_eq!(error.code(), Some(&SqlState::FEATURE_NOT_SUPPORTED));
+    run_on(config(), "DROP TABLE bagpool_stale").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn local_settings_and_everyday_errors_cost_neither_the_cache_nor_a_reset() {
+    let table = "bagpool_readings (id int PRIMARY KEY, temp1 text)";
+    run_on(config(), &format!("DROP TABLE IF EXISTS bagpool_readings; CREATE TABLE {table}")).await;
+    let insert = "INSERT INTO bagpool_readings (id, temp1) VALUES (1, '; discard')";
+    let pool = pool_of_one(manager());
+    for (number, local) in [
+        "SET LOCAL app.tenant = '7'",
+        "SELECT set_config('app.tenant', '7', true)",
+        "SELECT set_config(lower('APP.TENANT'), '7', true)",
+        "SET LOCAL ROLE NONE",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let mut client = pool.get().await.unwrap();
+        let transaction = client.transaction().await.unwrap();
+        transaction.batch_execute(local).await.unwrap();
+        run_cached(&transaction, &format!("SELECT {number}")).await.unwrap();
+        if run_cached(&transaction, insert).await.is_ok() {
+            transaction.commit().await.unwrap();
+        }
+    }
+    let client = pool.get().await.unwrap();
+    let error = run_cached(&client, insert).await.unwrap_err();
+    assert_eq!(error.code(), Some(&SqlState::UNIQUE_VIOLATION));
+    let error = client.query_one("SELECT 1 WHERE false", &[]).await.unwrap_err();
+    assert_eq!(error.to_string(), "query returned an unexpected number of rows");
+    assert_eq!(value::<String>(&client, "SELECT current_setting('app.tenant')").await, "");
+    assert_eq!(prepared(&client, "name").await.len(), 4);
+    assert_eq!((verdict(&client), pool.metrics().resets), (Verdict::Clean, 0));
+    run_on(config(), "DROP TABLE bagpool_readings").await;
 }
 
 #[tokio::test]
@@ -75,5 +146,12 @@ async fn a_statement_does_not_carry_a_setting_to_the_next_borrower() {
     client.batch_execute("SET TIME ZONE 'Pacific/Chatham'").await.unwrap();
     let far_away = midnight(&client).await;
     drop(client);
-    assert_ne!(midnight(&pool.get().await.unwrap()).await, far_away);
+    let mut client = pool.get().await.unwrap();
+    assert_ne!(midnight(&client).await, far_away);
+
+    let transaction = client.transaction().await.unwrap();
+    transaction.batch_execute("SET LOCAL TIME ZONE 'Pacific/Chatham'").await.unwrap();
+    assert_eq!(midnight(&transaction).await, far_away);
+    transaction.commit().await.unwrap();
+    assert_ne!(midnight(&client).await, far_away);
 }

@@ -2,6 +2,10 @@
 
 mod cache;
 mod connecting;
+mod failover;
 mod inheritance;
+mod pooler;
+mod porting;
+mod setup;
 mod support;
 mod transactions;

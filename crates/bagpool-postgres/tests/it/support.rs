@@ -5,8 +5,13 @@ use bagpool_postgres::{Client, Pool, Pooled, PostgresManager};
 use tokio_postgres::types::FromSqlOwned;
 use tokio_postgres::{Config, NoTls};
 
+pub fn server(name: &str) -> Config {
+    let variable = format!("POOLBENCH_TEST_{name}");
+    std::env::var(&variable).expect(&variable).parse().unwrap()
+}
+
 pub fn config() -> Config {
-    std::env::var("POOLBENCH_TEST_POSTGRES").expect("POOLBENCH_TEST_POSTGRES").parse().unwrap()
+    server("POSTGRES")
 }
 
 pub fn manager() -> PostgresManager<NoTls> {
@@ -34,6 +39,16 @@ pub async fn pid(client: &Client) -> i32 {
 
 pub fn verdict(client: &Client) -> Verdict {
     manager().verdict(client)
+}
+
+/// Runs SQL on a connection of its own.
+pub async fn run_on(config: Config, sql: &str) {
+    let pool = pool_of_one(PostgresManager::new(config, NoTls));
+    pool.get().await.unwrap().batch_execute(sql).await.unwrap();
+}
+
+pub async fn run_cached(client: &Client, sql: &str) -> Result<u64, tokio_postgres::Error> {
+    client.execute(&client.prepare_cached(sql).await?, &[]).await
 }
 
 /// Asks on a connection of its own until `condition` holds.

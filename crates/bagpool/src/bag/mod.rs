@@ -7,7 +7,8 @@
 //! - otherwise makes the slot idle and **offers** it: the waiter is woken, but a thread that is
 //!   already running may get there first. The loser marks the slot again and goes back to its place.
 //!
-//! Waiters queue in lanes by thread, and "first" allows for that: see [`queue`].
+//! Waiters queue in lanes by thread, and "first" allows for that: see [`queue`]. Under
+//! [`overload`] every release is a grant to the newest waiter.
 //!
 //! Granting alone is fair, but parks every running thread behind one that is not yet scheduled.
 //! Offering alone is fast, but can starve a waiter for ever.
@@ -17,8 +18,10 @@
 //! waiter is cancelled. Marks come off only under the lock.
 
 mod affinity;
+mod cut_short;
 #[cfg(all(test, bagpool_loom))]
 mod models;
+mod overload;
 mod queue;
 mod raw;
 mod time;
@@ -26,11 +29,15 @@ mod wait;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Waker;
+use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use tokio::time::Instant;
 
+use crate::clock::Clock;
+use crate::shield::shielded;
 use affinity::Affinity;
+use overload::{Backlog, Next, Overload};
 pub(crate) use queue::Refusal;
 use queue::{LANES, Message, Queue};
 pub(crate) use raw::Claim;
@@ -56,6 +63,8 @@ struct Lobby<T> {
     closed: bool,
     /// While lending is suspended, released slots collect here.
     withheld: Option<Vec<Claim<T>>>,
+    /// `None` keeps to arrival order.
+    overload: Option<Overload>,
 }
 
 /// The queue as its timer sees it.
@@ -66,17 +75,18 @@ pub(crate) struct Watch {
 }
 
 impl<T> Bag<T> {
-    pub fn new(expected_size: usize, affinity: bool) -> Self {
+    pub fn new(expected_size: usize, affinity: bool, adapts_order: bool, clock: Clock) -> Self {
         let lobby = Lobby {
             queue: Queue::new(),
             watched_from: Moment::NEVER,
             closed: false,
             withheld: None,
+            overload: adapts_order.then(Overload::new),
         };
         Self {
             slots: Slots::new(expected_size),
             affinity: affinity.then(Affinity::new),
-            epoch: Epoch(Instant::now()),
+            epoch: Epoch::new(clock),
             crowded: AtomicBool::new(false).into(),
             lobby: Mutex::new(lobby).into(),
         }
@@ -124,7 +134,7 @@ impl<T> Bag<T> {
     pub fn release(&self, claim: Claim<T>) {
         let placed = self.place(claim, &mut self.lobby.lock());
         match placed {
-            Ok(Some(waiter)) => waiter.wake(),
+            Ok(Some(waiter)) => wake(waiter),
             Ok(None) => {}
             Err(condemned) => drop(condemned),
         }
@@ -140,7 +150,12 @@ impl<T> Bag<T> {
             return Ok(None);
         }
         let queue = &mut lobby.queue;
-        let turn = queue.next_turn(self.lane(), || self.epoch.moment(Instant::now()));
+        if let Some(overload) = lobby.overload.as_mut().filter(|overload| !overload.is_quiet())
+            && let Next::OldestSince(since) = self.next_under_overload(overload, queue)
+        {
+            return Ok(queue.answer_from(since, Message::Grant(claim)));
+        }
+        let turn = queue.next_turn(self.lane(), || self.epoch.now());
         if let Some(turn) = turn.filter(|turn| turn.overdue) {
             return Ok(queue.answer(turn, Message::Grant(claim)));
         }
@@ -151,6 +166,22 @@ impl<T> Bag<T> {
             self.crowded.store(false, Relaxed);
         }
         Ok(waker)
+    }
+
+    #[cold]
+    fn next_under_overload(&self, overload: &mut Overload, queue: &Queue<T>) -> Next {
+        let now = self.epoch.now();
+        let backlog = Backlog { waiting: queue.len(), oldest: queue.oldest().unwrap_or(now) };
+        let next = overload.next(now, &backlog, || self.count(Slot::is_live));
+        // There would be nobody to grant the slot to.
+        if backlog.waiting == 0 { Next::Oldest } else { next }
+    }
+
+    /// Tells of a loan that has ended, and that was waited for.
+    pub fn note_return(&self, wait: Duration, hold: Duration) {
+        if let Some(overload) = &mut self.lobby.lock().overload {
+            overload.note_return(self.epoch.now(), wait, hold);
+        }
     }
 
     fn lane(&self) -> usize {
@@ -174,7 +205,7 @@ impl<T> Bag<T> {
     /// queue it watches from `or_from`; given none, the next waiter raises the alarm.
     pub fn watch(&self, or_from: Option<Instant>) -> Watch {
         let mut lobby = self.lobby.lock();
-        let oldest = lobby.queue.oldest();
+        let oldest = lobby.queue.oldest_timed();
         let from = oldest.map(|at| self.epoch.instant(at)).or(or_from);
         lobby.watched_from = self.moment_or_never(from);
         Watch { waiting: lobby.queue.len(), from }
@@ -183,8 +214,15 @@ impl<T> Bag<T> {
     /// Sends away the waiters who arrived by `cutoff`, or all of them.
     pub fn refuse(&self, cutoff: Option<Instant>, refusal: Refusal) {
         let cutoff = self.moment_or_never(cutoff);
-        let refused = self.lobby.lock().queue.refuse(cutoff, refusal);
-        refused.into_iter().for_each(Waker::wake);
+        let mut lobby = self.lobby.lock();
+        let oldest = lobby.queue.oldest().filter(|_| refusal == Refusal::TimedOut);
+        let refused = lobby.queue.refuse(cutoff, refusal);
+        if let Some((overload, oldest)) = lobby.overload.as_mut().zip(oldest) {
+            let now = self.epoch.now();
+            refused.iter().for_each(|&(at, _)| overload.note_give_up(now, at, oldest, false));
+        }
+        drop(lobby);
+        refused.into_iter().for_each(|(_, waiter)| wake(waiter));
     }
 
     fn moment_or_never(&self, instant: Option<Instant>) -> Moment {
@@ -228,4 +266,9 @@ impl<T> Bag<T> {
     pub fn is_suspended(&self) -> bool {
         self.lobby.lock().withheld.is_some()
     }
+}
+
+/// A waker's panic must reach neither the other waiters nor whoever happens to wake it.
+fn wake(waiter: Waker) {
+    shielded(|| waiter.wake());
 }

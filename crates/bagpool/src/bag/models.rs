@@ -15,6 +15,7 @@ use loom::thread::{self, JoinHandle};
 use tokio::time::Instant;
 
 use super::{Arrival, Bag, Claim, Refusal};
+use crate::clock::Clock;
 
 const GRANT: Duration = Duration::ZERO;
 const OFFER: Duration = Duration::MAX;
@@ -48,13 +49,13 @@ impl World {
     fn arrival(&self) -> Arrival {
         let order = self.arrivals.fetch_add(1, SeqCst) as u64;
         let at = self.start + Duration::from_nanos(order);
-        Arrival { at, overtaking_limit: self.overtaking_limit }
+        Arrival { at, overtaking_limit: self.overtaking_limit, has_own_timer: false }
     }
 
     async fn acquire(&self) -> WaitResult {
         match self.bag.claim() {
             Some(claim) => Ok(claim),
-            None => self.bag.wait(self.arrival(), || {}).await,
+            None => self.bag.wait(self.arrival(), None, || {}).await,
         }
     }
 
@@ -92,14 +93,17 @@ fn poll_once(future: Pin<&mut impl Future<Output = WaitResult>>) -> Poll<WaitRes
     future.poll(&mut Context::from_waker(Waker::noop()))
 }
 
-/// Runs the story once with every release a grant, and once with every release an offer.
+/// Runs the story with every release a grant, with every release an offer, and under overload.
 fn model(story: fn(&Arc<World>)) {
-    for overtaking_limit in [GRANT, OFFER] {
+    for (overtaking_limit, overloaded) in [(GRANT, false), (OFFER, false), (OFFER, true)] {
         let mut builder = loom::model::Builder::new();
         builder.preemption_bound.get_or_insert(2);
         builder.check(move || {
-            let bag = Bag::new(2, true);
-            let (start, alive, arrivals) = (bag.epoch.0, Arc::default(), AtomicUsize::new(0));
+            let bag = Bag::new(2, true, overloaded, Clock::Real);
+            let (start, alive, arrivals) = (bag.epoch.start, Arc::default(), AtomicUsize::new(0));
+            if let Some(overload) = &mut bag.lobby.lock().overload {
+                overload.force(bag.epoch.moment(start));
+            }
             story(&Arc::new(World { bag, alive, overtaking_limit, arrivals, start }));
         });
     }
@@ -172,6 +176,34 @@ fn a_cancelled_waiter_passes_on_what_it_was_given() {
 }
 
 #[test]
+fn a_cancelled_newest_waiter_passes_on_what_it_was_given() {
+    model(|world| {
+        let held = world.add();
+        let (mut oldest, mut newest) = (Box::pin(world.acquire()), Box::pin(world.acquire()));
+        assert!(poll_once(oldest.as_mut()).is_pending() && poll_once(newest.as_mut()).is_pending());
+        let holder = world.spawn(|world| world.give_back(held));
+        drop(newest);
+        world.give_back(block_on(oldest).unwrap());
+        assert_eq!(world.finish([holder], 1), 2);
+    });
+}
+
+#[test]
+fn a_caller_refused_by_a_full_queue_strands_nobody() {
+    model(|world| {
+        let held = world.add();
+        let waiter = world.spawn(World::cycle);
+        let late =
+            world.spawn(|world| match block_on(world.bag.wait(world.arrival(), Some(1), || {})) {
+                Ok(claim) => world.give_back(claim),
+                Err(refusal) => assert_eq!(refusal, Refusal::QueueFull),
+            });
+        world.give_back(held);
+        world.finish([waiter, late], 1);
+    });
+}
+
+#[test]
 fn a_waiter_that_changes_its_waker_is_still_woken() {
     model(|world| {
         let held = world.add();
@@ -200,7 +232,7 @@ fn the_timer_sees_a_waiter_or_is_alarmed_by_it() {
         let alarm = Arc::new(Notify::new());
         let raised = Arc::clone(&alarm);
         let waiter = world.spawn(move |world| {
-            let outcome = block_on(world.bag.wait(world.arrival(), || raised.notify()));
+            let outcome = block_on(world.bag.wait(world.arrival(), None, || raised.notify()));
             assert_eq!(outcome.err(), Some(Refusal::TimedOut));
         });
         while world.bag.watch(None).from.is_none() {

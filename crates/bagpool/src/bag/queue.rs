@@ -20,6 +20,9 @@ pub(super) const LANES: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Refusal {
     TimedOut,
+    /// It timed out, and the runtime that does the pool's work was not running.
+    RuntimeIdle,
+    QueueFull,
     CannotConnect,
     Closed,
 }
@@ -36,6 +39,7 @@ pub(super) struct Waiter<T> {
     pub at: Moment,
     /// When others must stop overtaking it.
     pub overdue_at: Moment,
+    pub has_own_timer: bool,
     pub address: Address<Message<T>>,
     pub waker: Waker,
 }
@@ -80,6 +84,12 @@ impl<T> Queue<T> {
 
     pub fn oldest(&self) -> Option<Moment> {
         let firsts = self.lanes.iter().filter_map(|lane| lane.front());
+        firsts.map(|waiter| waiter.at).min()
+    }
+
+    /// The oldest of those whom the queue's timer must time out.
+    pub fn oldest_timed(&self) -> Option<Moment> {
+        let firsts = self.lanes.iter().filter_map(|lane| lane.iter().find(|it| !it.has_own_timer));
         firsts.map(|waiter| waiter.at).min()
     }
 
@@ -135,16 +145,35 @@ impl<T> Queue<T> {
         Some(self.edit(turn.lane, Lane::pop_front)?.answer(message))
     }
 
-    /// Answers those who arrived by `cutoff`.
-    pub fn refuse(&mut self, cutoff: Moment, refusal: Refusal) -> Vec<Waker> {
-        let mut wakers = Vec::new();
+    /// Answers the oldest of those who arrived at `since` or later, or else the newest.
+    pub fn answer_from(&mut self, since: Moment, message: Message<T>) -> Option<Waker> {
+        let places = self.lanes.iter().enumerate().filter_map(|(number, lane)| {
+            let place = lane.partition_point(|it| it.at < since).min(lane.len().checked_sub(1)?);
+            Some((number, place, lane[place].at))
+        });
+        let (lane, place, _) =
+            places.min_by_key(|&(.., at)| (at < since, at.since(since), since.since(at)))?;
+        Some(self.edit(lane, |lane| lane.remove(place))?.answer(message))
+    }
+
+    /// Answers those who arrived by `cutoff`, and gives the arrival of each. A timeout spares those
+    /// with a timer of their own.
+    pub fn refuse(&mut self, cutoff: Moment, refusal: Refusal) -> Vec<(Moment, Waker)> {
+        let mut refused = Vec::new();
         for lane in 0..LANES {
             self.edit(lane, |lane| {
-                let refused = lane.drain(..arrived_by(lane, cutoff));
-                wakers.extend(refused.map(|waiter| waiter.answer(Message::Refused(refusal))));
+                let mut spared = Vec::new();
+                for waiter in lane.drain(..arrived_by(lane, cutoff)) {
+                    if waiter.has_own_timer && refusal == Refusal::TimedOut {
+                        spared.push(waiter);
+                    } else {
+                        refused.push((waiter.at, waiter.answer(Message::Refused(refusal))));
+                    }
+                }
+                spared.into_iter().rev().for_each(|waiter| lane.push_front(waiter));
             });
         }
-        wakers
+        refused
     }
 
     fn edit<R>(&mut self, lane: usize, change: impl FnOnce(&mut Lane<T>) -> R) -> R {

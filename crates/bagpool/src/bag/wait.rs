@@ -13,11 +13,25 @@ use super::{Arrival, Bag, Claim, Moment, Refusal, Slot};
 type WaitResult<T> = Result<Claim<T>, Refusal>;
 
 impl<T> Bag<T> {
-    /// Waits for a slot. Calls `alarm` if the timer does not cover this arrival: see `watch`.
-    pub fn wait(&self, arrival: Arrival, alarm: impl Fn()) -> impl Future<Output = WaitResult<T>> {
+    /// Waits for a slot, unless `most_waiting` do already. Calls `alarm` if the timer does not cover
+    /// this arrival: see `watch`.
+    pub fn wait(
+        &self,
+        arrival: Arrival,
+        most_waiting: Option<usize>,
+        alarm: impl Fn(),
+    ) -> impl Future<Output = WaitResult<T>> {
         let at = self.epoch.moment(arrival.at);
-        let overdue_at = at.plus(arrival.overtaking_limit);
-        Wait { bag: self, alarm, at, overdue_at, lane: None, mailbox: Mailbox::new() }
+        Wait {
+            bag: self,
+            alarm,
+            at,
+            overdue_at: at.plus(arrival.overtaking_limit),
+            has_own_timer: arrival.has_own_timer,
+            most_waiting,
+            lane: None,
+            mailbox: Mailbox::new(),
+        }
     }
 }
 
@@ -28,6 +42,9 @@ pin_project! {
         alarm: A,
         at: Moment,
         overdue_at: Moment,
+        has_own_timer: bool,
+        // Only for the first time that it joins.
+        most_waiting: Option<usize>,
         // Set from joining the queue until the answer is read.
         lane: Option<usize>,
         #[pin]
@@ -79,8 +96,12 @@ impl<T, A: Fn()> Wait<'_, T, A> {
             }
             bag.crowded.store(true, Relaxed);
         }
+        if this.most_waiting.take().is_some_and(|most| lobby.queue.len() >= most) {
+            return Poll::Ready(Err(Refusal::QueueFull));
+        }
         let address = this.mailbox.as_ref().address();
-        lobby.queue.join(lane, Waiter { at, overdue_at: *this.overdue_at, address, waker });
+        let (overdue_at, has_own_timer) = (*this.overdue_at, *this.has_own_timer);
+        lobby.queue.join(lane, Waiter { at, overdue_at, has_own_timer, address, waker });
         *this.lane = Some(lane);
         if at < lobby.watched_from {
             lobby.watched_from = at;
@@ -100,8 +121,14 @@ impl<T, A> Wait<'_, T, A> {
     }
 
     fn cancel(&self, lane: usize) {
+        let mut lobby = self.bag.lobby.lock();
+        let oldest = lobby.queue.oldest();
+        let waiter = lobby.queue.leave(lane, self.at, &self.mailbox);
+        if let (Some(overload), Some(oldest), Some(_)) = (&mut lobby.overload, oldest, &waiter) {
+            overload.note_give_up(self.bag.epoch.now(), self.at, oldest, true);
+        }
         // Dropping a waker can run any code, so it waits until the lock is free.
-        let waiter = self.bag.lobby.lock().queue.leave(lane, self.at, &self.mailbox);
+        drop(lobby);
         drop(waiter);
         if let Some(claim) = self.mailbox.take().and_then(|unread| self.bag.recover(unread)) {
             self.bag.release(claim);

@@ -142,3 +142,20 @@ async fn a_verdict_that_panics_in_the_background_costs_one_connection() {
     eventually("it was replaced", || server.connect.calls() > 1).await;
     assert!(pool.get().await.is_ok());
 }
+
+#[tokio::test]
+async fn a_dead_connection_is_found_though_it_is_never_idle() {
+    let (server, pool) = warm(4, |b| b.keepalive(ms(50))).await;
+    let mut connection = pool.get().await.unwrap();
+    let dead = connection.id;
+    server.validate.set(REFUSE);
+    for _ in 0..5_000 {
+        sleep(ms(2)).await;
+        drop(connection);
+        connection = pool.get().await.unwrap();
+        if !server.is_open(dead) {
+            return;
+        }
+    }
+    panic!("it is still lent");
+}

@@ -94,8 +94,17 @@ fn end_use(pool: &Pool<Flaky>, mut connection: Pooled<Flaky>, rng: &mut Rng) {
             drop(connection);
             pool.resume();
         }
+        51..55 => linger(connection),
         _ => {}
     }
+}
+
+/// Holds up the others for long enough that some give up, and the newest are served first.
+fn linger(connection: Pooled<Flaky>) {
+    thread::spawn(move || {
+        thread::sleep(ms(4));
+        drop(connection);
+    });
 }
 
 /// Gives up after `polls` polls, and then only after a pause in which it may be handed something.
@@ -115,6 +124,7 @@ async fn task(pool: Pool<Flaky>, mut rng: Rng) {
         let connection = match rng.u32(..10) {
             0 => pool.try_get().await,
             1..4 => get_or_cancel(&pool, rng.u32(1..4)).await,
+            4..7 => pool.get_timeout(ms(1)).await.ok(),
             _ => Some(pool.get().await.unwrap()),
         };
         let Some(connection) = connection else { continue };

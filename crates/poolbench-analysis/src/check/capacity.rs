@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use poolbench_spec::Counts;
+use poolbench_spec::{Counts, Step};
 
 use super::{CheckInput, Evidence, Untested, Verdict, untested, verdict};
 
@@ -52,4 +52,11 @@ pub(super) fn no_spinning(input: &CheckInput) -> Option<Verdict> {
     let cpu = input.measured.cpu_ns?.checked_div(input.measured.counts.completed)?;
     let cpu = Duration::from_nanos(cpu);
     verdict(cpu < SPINNING, Evidence::CpuForEachLoan(cpu))
+}
+
+pub(super) fn overload_goodput(input: &CheckInput) -> Option<Verdict> {
+    let Step::Hold(hold) = input.scenario.requests.first()?.steps.first()? else { return None };
+    let possible = (input.max_size()? as f64 * input.window().div_duration_f64(hold.mean())) as u64;
+    let served = input.measured.counts.completed;
+    verdict(served * 2 >= possible, Evidence::ServedInTime { served, possible })
 }

@@ -43,6 +43,16 @@ pub enum Evidence {
         loans: u64,
     },
     CpuForEachLoan(Duration),
+    ServedInTime {
+        served: u64,
+        possible: u64,
+    },
+    /// In the last second.
+    WritesRefused {
+        failed: u64,
+        tried: u64,
+        since: Duration,
+    },
     WaitAgainstTimeout {
         wait: Duration,
         timeout: Duration,

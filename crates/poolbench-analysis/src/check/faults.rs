@@ -2,7 +2,7 @@
 
 use poolbench_spec::{Fault, Stage};
 
-use super::{CheckInput, Evidence, Untested, Verdict, untested, verdict};
+use super::{CheckInput, Evidence, Untested, Verdict, no_verdict, untested, verdict};
 
 pub(super) fn timeout_kept(input: &CheckInput) -> Option<Verdict> {
     let (wait, timeout) = (input.longest_wait()?, input.settings.acquire_timeout?.0);
@@ -28,7 +28,7 @@ pub(super) fn wrong_password(input: &CheckInput) -> Option<Verdict> {
     verdict(told.is_some_and(tells), Evidence::LoginError(told.map(Into::into)))
 }
 
-pub(super) fn dead_not_lent(input: &CheckInput) -> Option<Verdict> {
+pub(super) fn no_statement_failed(input: &CheckInput) -> Option<Verdict> {
     let failed: u64 = input.failures(Stage::Statement).map(|failure| failure.count).sum();
     let tried = failed + input.measured.counts.completed;
     if tried == 0 {
@@ -40,4 +40,25 @@ pub(super) fn dead_not_lent(input: &CheckInput) -> Option<Verdict> {
 pub(super) fn dead_idle(input: &CheckInput) -> Option<Verdict> {
     let (dropped, dead) = (input.measured.backend.closed?, input.settings.min_idle?.into());
     verdict(dropped >= dead, Evidence::DeadDropped { dropped, dead })
+}
+
+pub(super) fn read_only_failover(input: &CheckInput) -> Option<Verdict> {
+    if input.is_generic() {
+        return no_verdict(Evidence::NotItsManager);
+    }
+    let failed: u64 = input.ending(|series| &series.failed)?.iter().sum();
+    let tried = failed + input.ending(|series| &series.completed)?.iter().sum::<u64>();
+    if tried == 0 {
+        return untested(Untested::NothingLent);
+    }
+    let since = input.window().checked_sub(input.scenario.faults.iter().map(Fault::ends).max()?)?;
+    verdict(failed == 0, Evidence::WritesRefused { failed, tried, since })
+}
+
+pub(super) fn stale_plan(input: &CheckInput) -> Option<Verdict> {
+    if input.is_generic() {
+        no_verdict(Evidence::NotItsManager)
+    } else {
+        no_statement_failed(input)
+    }
 }

@@ -94,8 +94,8 @@ impl Precision {
         let open = questions.iter().filter(|question| question.is_open()).filter(can_grow);
         let all_can_wait = open.clone().all(|question| question.can_wait);
         let (open, waiting): (Vec<_>, Vec<_>) = open.partition(|it| all_can_wait || !it.can_wait);
-        let [open, waiting]: [BTreeSet<RowKey>; 2] =
-            [open, waiting].map(|it| it.iter().flat_map(|it| &it.rows).map(|row| key(row)).collect());
+        let [open, waiting]: [BTreeSet<RowKey>; 2] = [open, waiting]
+            .map(|it| it.iter().flat_map(|it| &it.rows).map(|row| key(row)).collect());
         // In a sweep each pool has a curve of its own, which no other pool's rounds can bend.
         let is_beside = |row: &&&Row| {
             open.iter().any(|(_, pool)| point.phase.is_none() || *pool == row.id.pool)

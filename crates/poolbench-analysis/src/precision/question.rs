@@ -21,7 +21,7 @@ pub(super) struct Question<'a> {
     pub margin: Margin,
     /// Whether its verdict is beyond doubt, and its value is not needed.
     pub is_decided: bool,
-    /// Whether it gets rounds only when no other question is open.
+    /// Whether it gets only some of the rounds while another question is open.
     pub can_wait: bool,
     is_narrowly_clear: bool,
 }

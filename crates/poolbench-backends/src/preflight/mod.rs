@@ -7,7 +7,7 @@ mod mysql;
 mod postgres;
 mod probe;
 mod read_only;
-mod tokens;
+pub(crate) mod tokens;
 mod workload;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -90,6 +90,15 @@ pub fn prepare(
     if !scenario.backend.setup.is_empty() && !writable {
         let message = "backend.setup changes the database; give --allow-writes to run it";
         return Err(PreflightError::Usage(message.into()));
+    }
+    if let Some(fault) = scenario.faults.iter().find(|fault| fault.kind.fails_statements())
+        && !scenario.backend.url.as_ref().is_some_and(Location::can_do_without_tls)
+    {
+        return Err(PreflightError::Usage(format!(
+            "for a `{}` fault the proxy must read the statements, so the URL needs sslmode=disable, \
+             or sslmode=prefer and a server on this machine",
+            fault.kind
+        )));
     }
     let mut target = Target { writable, ..cleanup::with_new_session_name(inspected) };
     let prepared = block_on(async {

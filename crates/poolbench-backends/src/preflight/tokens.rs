@@ -5,7 +5,7 @@ use sqlparser::dialect::{Dialect, MySqlDialect, PostgreSqlDialect};
 use sqlparser::tokenizer::{Token as Lexed, Tokenizer};
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Token {
+pub(crate) enum Token {
     /// A keyword or a name, in lower case.
     Word(String),
     Text(String),
@@ -29,7 +29,7 @@ impl Token {
 }
 
 /// As far as the text can be read. The server will say what is wrong with the rest.
-pub(super) fn tokens(sql: &str, kind: BackendKind) -> Vec<Token> {
+pub(crate) fn tokens(sql: &str, kind: BackendKind) -> Vec<Token> {
     let dialect: &dyn Dialect =
         if kind == BackendKind::Mysql { &MySqlDialect {} } else { &PostgreSqlDialect {} };
     // MariaDB runs what is in these comments, as both servers do with `/*!`.

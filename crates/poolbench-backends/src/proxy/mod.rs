@@ -2,6 +2,7 @@
 
 mod refusal;
 mod relay;
+mod rewrite;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -7,6 +7,7 @@ use poolbench_spec::BackendKind;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
+use super::rewrite;
 use crate::DbError;
 use crate::fault_schedule::Refusal;
 use crate::mysql::{ACCESS_DENIED, TOO_MANY_CONNECTIONS};
@@ -27,7 +28,7 @@ pub(super) async fn answer(
         (BackendKind::Mysql, _) => mysql_error(ACCESS_DENIED, "Access denied"),
         _ => {
             await_startup(&mut client).await?;
-            postgres_error(&sqlstate, &message)
+            postgres_error("FATAL", &sqlstate, &message, "")
         }
     };
     client.write_all(&packet).await?;
@@ -36,25 +37,29 @@ pub(super) async fn answer(
     tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop)
 }
 
-/// Declines each offer of encryption, since the proxy has no certificate.
-async fn await_startup(client: &mut TcpStream) -> io::Result<()> {
+/// Declines each offer of encryption, since the proxy has no certificate. Gives the packet after.
+pub(super) async fn await_startup(client: &mut TcpStream) -> io::Result<Vec<u8>> {
     const SSL_REQUEST: u32 = 80_877_103;
     const GSSENC_REQUEST: u32 = 80_877_104;
     loop {
-        let _length = client.read_u32().await?;
-        match client.read_u32().await? {
-            SSL_REQUEST | GSSENC_REQUEST => client.write_u8(b'N').await?,
-            _ => return Ok(()),
+        let (length, code) = (client.read_u32().await?, client.read_u32().await?);
+        if ![SSL_REQUEST, GSSENC_REQUEST].contains(&code) {
+            let mut packet = [length.to_be_bytes(), code.to_be_bytes()].concat();
+            client.take(length.saturating_sub(8).into()).read_to_end(&mut packet).await?;
+            return Ok(packet);
         }
+        client.write_u8(b'N').await?;
     }
 }
 
-fn postgres_error(sqlstate: &str, message: &str) -> Vec<u8> {
-    let fields = format!("SFATAL\0VFATAL\0C{sqlstate}\0M{message}\0\0");
-    let mut packet = vec![b'E'];
-    packet.put_u32(4 + fields.len() as u32);
-    packet.put_slice(fields.as_bytes());
-    packet
+pub(super) fn postgres_error(
+    severity: &str,
+    sqlstate: &str,
+    message: &str,
+    routine: &str,
+) -> Vec<u8> {
+    let fields = format!("S{severity}\0V{severity}\0C{sqlstate}\0M{message}\0R{routine}\0\0");
+    rewrite::message(b'E', fields.as_bytes())
 }
 
 /// Sent in place of the greeting, where an error has no SQLSTATE.

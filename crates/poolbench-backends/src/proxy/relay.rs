@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
+use super::rewrite::{Messages, Requests};
 use super::{Shared, refusal, sleep_until};
 use crate::Host;
 use crate::fault_schedule::{Fate, FaultSchedule, Seat};
@@ -41,7 +42,7 @@ pub(super) async fn serve(mut client: TcpStream, shared: Arc<Shared>) -> io::Res
         hold(schedule, answered).await;
         let permit = free_session(&shared).await;
         let (server, _) = upstream.insert((connect(&shared).await?, permit));
-        relay(&mut client, server, &shared, tally.insert(shared.meter.tally())).await
+        relay(&mut client, server, &shared, &seat, tally.insert(shared.meter.tally())).await
     };
     let fate = tokio::select! {
         biased;
@@ -103,22 +104,28 @@ async fn relay(
     client: &mut TcpStream,
     server: &mut Box<dyn Stream>,
     shared: &Shared,
+    seat: &Seat,
     tally: &mut Tally,
 ) -> io::Result<()> {
+    let rewrites = shared.schedule.fails_statements();
+    if rewrites {
+        server.write_all(&refusal::await_startup(client).await?).await?;
+    }
+    let (mut sent, mut answered) = (Requests::default(), Messages::default());
     let (from_client, to_client) = client.split();
     let (from_server, to_server) = tokio::io::split(server);
     let asked = AtomicBool::new(false);
-    let requests = pump(from_client, to_server, &shared.schedule, || {
+    let requests = pump(from_client, to_server, &shared.schedule, |bytes| {
         asked.store(true, Relaxed);
-        Duration::ZERO
+        (Duration::ZERO, if rewrites { sent.rewrite(bytes, seat) } else { bytes.into() })
     });
     let mut round_trip = shared.sample(shared.round_trip);
-    let answers = pump(from_server, to_client, &shared.schedule, || {
+    let answers = pump(from_server, to_client, &shared.schedule, |bytes| {
         if asked.swap(false, Relaxed) {
             tally.count(Trip::Statement);
             round_trip = shared.sample(shared.round_trip);
         }
-        round_trip
+        (round_trip, if rewrites { answered.rewrite_answers(bytes) } else { bytes.into() })
     });
     tokio::select! {
         ended = requests => ended,
@@ -131,15 +138,15 @@ async fn pump(
     mut from: impl AsyncRead + Unpin,
     mut to: impl AsyncWrite + Unpin,
     schedule: &FaultSchedule,
-    mut delay_of_next_chunk: impl FnMut() -> Duration,
+    mut delay_and_chunk: impl FnMut(&[u8]) -> (Duration, Vec<u8>),
 ) -> io::Result<()> {
     let (sender, mut in_flight) = mpsc::channel(CHUNKS_IN_FLIGHT);
     let read = async move {
         let mut buffer = Vec::with_capacity(CHUNK_BYTES);
         // After a failed read too, what was read before it is delivered.
         while let Ok(1..) = from.read_buf(&mut buffer).await {
-            let due = Instant::now() + delay_of_next_chunk();
-            sender.send((due, buffer.clone())).await.map_err(io::Error::other)?;
+            let (arrived, (delay, chunk)) = (Instant::now(), delay_and_chunk(&buffer));
+            sender.send((arrived + delay, chunk)).await.map_err(io::Error::other)?;
             buffer.clear();
         }
         Ok(())

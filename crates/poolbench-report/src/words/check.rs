@@ -60,6 +60,17 @@ fn seen(evidence: &Evidence) -> String {
             format!("the longest wait in {} was {}", counted(loans, "borrow"), time(wait))
         }
         Evidence::CpuForEachLoan(cpu) => format!("each borrow took {} of CPU time", time(cpu)),
+        Evidence::ServedInTime { served, possible } => {
+            format!(
+                "it served {} in time, of {possible} that it could have",
+                counted(served, "request")
+            )
+        }
+        Evidence::WritesRefused { failed, tried, since } => format!(
+            "{} after the failover, {failed} of the last second's {} failed",
+            time(since),
+            counted(tried, "write")
+        ),
         Evidence::WaitAgainstTimeout { wait, timeout } => {
             format!("the longest wait was {}; the timeout is {}", time(wait), time(timeout))
         }

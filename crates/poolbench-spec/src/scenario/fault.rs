@@ -15,7 +15,7 @@ pub struct Fault {
     /// From the start of the measured window.
     #[serde(default)]
     pub at: Span,
-    /// A `reset` needs none: it then happens once.
+    /// A `reset` or `read-only` needs none, and then happens once. A `schema-change` has none.
     #[serde(default)]
     pub lasts: Span,
     /// `slow-connect`: how much longer a connect takes. Default: until the fault ends.
@@ -47,6 +47,17 @@ pub enum FaultKind {
     Limit,
     /// Turns away new connections as if their password were wrong.
     WrongPassword,
+    /// Refuses writes for ever on each connection that is open, or opened while it lasts.
+    ReadOnly,
+    /// Makes every statement that is prepared by then stale.
+    SchemaChange,
+}
+
+impl FaultKind {
+    /// These need PostgreSQL, and a proxy that can read its statements.
+    pub fn fails_statements(self) -> bool {
+        matches!(self, Self::ReadOnly | Self::SchemaChange)
+    }
 }
 
 impl fmt::Display for FaultKind {

@@ -58,6 +58,7 @@ impl Pool for Flawed {
             Check::MaxSize => correct.max_size(size + 1),
             Check::NestedAcquire => correct.acquire_timeout(None),
             Check::NoStarvation => correct.overtaking_limit(Duration::MAX),
+            Check::OverloadGoodput => correct.wait_order(bagpool::WaitOrder::Arrival),
             Check::OutageTimeout | Check::SilentTimeout => correct.acquire_timeout(patience * 3),
             Check::SilentRecovery => correct.validate_timeout(HOUR),
             Check::DeadIdle => correct.keepalive(None),

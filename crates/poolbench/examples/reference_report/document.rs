@@ -31,6 +31,7 @@ pub fn of(results: &[(String, RunResult)]) -> Document {
     let mut topics = vec![
         which_pool::topic(&parts),
         cost::topic(&parts),
+        overload(&parts),
         faults(&parts),
         reused(
             "Where the sizing rule holds",
@@ -74,6 +75,19 @@ fn reused(title: &str, parts: &Parts, wanted: &[(&str, &str)]) -> Topic {
         })
     });
     Topic { findings: findings.collect(), section: Section::new(title, []).with_children(children) }
+}
+
+fn overload(parts: &Parts) -> Topic {
+    let (mut findings, mut blocks) = (Vec::new(), Vec::new());
+    for (view, group) in which_pool::groups(parts, "overload") {
+        let at = group.points[0];
+        findings.push(format!("Under overload: {}", verdict::headline(at)));
+        blocks.extend(setup::introduction(&group));
+        blocks.push(Block::Text(verdict::in_full(at)));
+        blocks.extend(timelines::charts(view, at, &[Track::Throughput]));
+        blocks.extend(load::outcomes(&group).map(Block::Table));
+    }
+    Topic { findings, section: Section::new("Who keeps serving under overload", blocks) }
 }
 
 fn faults(parts: &Parts) -> Topic {

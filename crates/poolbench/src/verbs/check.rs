@@ -1,6 +1,7 @@
 use std::cmp::Reverse;
 
 use clap::Args;
+use poolbench_backends::Location;
 use poolbench_runner::Contestant;
 use poolbench_spec::{BackendKind, Check, DatabaseUrl, Override, RunKind, unknown_name};
 
@@ -54,7 +55,13 @@ impl CheckPools {
             RunKind::Check { options: CommandLine::of_this_run().words(bears_on_outcome) };
 
         let mut points = Vec::new();
-        for check in choose(&self.checks, backend, quick)? {
+        let mut checks = choose(&self.checks, backend, quick)?;
+        if self.checks.is_empty()
+            && !invocation.overrides.url().is_none_or(Location::can_do_without_tls)
+        {
+            checks.retain(|check| !check.needs_plain_text());
+        }
+        for check in checks {
             points.extend(invocation.plan(&scenario_file::load(&check.scenario())?)?);
         }
         // The short ones then run while the long ones wait.

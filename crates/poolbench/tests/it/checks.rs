@@ -76,6 +76,19 @@ fn a_stack_that_resets_nothing_fails_the_checks_of_inheritance() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn a_stack_that_keeps_its_connections_and_statements_fails_after_a_failover_or_migration() {
+    let (url, checks) = (server("POSTGRES"), "read-only-failover stale-plan");
+    let line = format!("check {checks} --pools deadpool-postgres,sqlx-postgres --json --url");
+    let summary = Sandbox::new().run(&format!("{line} '{url}'")).exits(0).json();
+    for check in checks.split(' ') {
+        assert_eq!(cell(&summary, check, "deadpool-postgres")["outcome"], "fail", "{check}");
+    }
+    assert_eq!(cell(&summary, "stale-plan", "sqlx-postgres")["outcome"], "pass");
+    Sandbox::new().run(&format!("{line} '{url}?sslmode=require'")).exits(2).says("sslmode=disable");
+}
+
+#[test]
 fn a_cell_has_its_evidence_its_cause_and_a_command_that_shows_it_again() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("check Wrong-Password dead-idle --pools bb8,sqlx --out out").exits(0);

@@ -28,12 +28,14 @@ const BY_EFFECT: [(&str, &str, &str, &str, [&str; 2]); 10] = [
 ];
 
 /// The adapter gives these as the built pool tells them, and not as they were asked for.
-const READ_BACK: [(&str, &str, &str); 8] = [
+const READ_BACK: [(&str, &str, &str); 10] = [
     ("bag", "overtaking", "'7ms'"),
     ("bag", "barging", "true"),
     ("bag", "affinity", "false"),
     ("bag", "validate_timeout", "'7ms'"),
     ("bag", "max_backoff", "'7ms'"),
+    ("bag", "wait_order", "'arrival'"),
+    ("bag", "max_waiting", "7"),
     ("bb8", "retry_connection", "false"),
     ("bb8", "reaper_rate", "'7s'"),
     ("lock-unfair", "fair", "true"),

@@ -151,8 +151,14 @@ fn faults(scenario: &Scenario) -> Validity {
         let key = |key| format!("fault.{index}.{key}");
         let kind = fault.kind;
         in_window(&key("at"), fault.at, scenario)?;
-        let lasts = fault.lasts != Span::ZERO || kind == FaultKind::Reset;
+        let lasts =
+            fault.lasts != Span::ZERO || kind == FaultKind::Reset || kind.fails_statements();
         ensure(lasts, &key("lasts"), format!("say how long the {kind} lasts"))?;
+        let is_instant = kind != FaultKind::SchemaChange || fault.lasts == Span::ZERO;
+        ensure(is_instant, &key("lasts"), "a schema-change happens once, and does not last")?;
+        let backend_fits =
+            !kind.fails_statements() || scenario.backend.kind == crate::BackendKind::Postgres;
+        ensure(backend_fits, &key("kind"), format!("a {kind} fault needs PostgreSQL"))?;
         let delay_fits = fault.delay.is_none() || kind == FaultKind::SlowConnect;
         ensure(delay_fits, &key("delay"), "only slow-connect has a delay")?;
         let limit_fits = fault.max_connections.is_some() == (kind == FaultKind::Limit);
