@@ -1,5 +1,6 @@
 //! Borrowing: the fast path, and the wait behind it.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use tokio::task::coop;
@@ -41,21 +42,24 @@ impl Caller {
 }
 
 impl<M: Manager> Shared<M> {
-    /// Finishes what one compare-and-swap began, with one look at the coarse clock. It writes only
-    /// to its own slot.
+    /// One compare-and-swap and one look at the coarse clock. It writes only to its own slot.
     #[inline(always)]
-    pub fn lend_now(
+    pub fn lend_now(&self, borrower: Borrower) -> Result<Pooled<M>, Leftover<M>> {
+        self.lend_claimed(self.bag.claim().ok_or(None)?, borrower, Tick::now()).map_err(Some)
+    }
+
+    #[inline(always)]
+    pub fn lend_claimed(
         &self,
-        idle: Leftover<M>,
+        mut claim: Claim<Entry<M>>,
         borrower: Borrower,
-    ) -> Result<Pooled<M>, Leftover<M>> {
-        let mut claim = idle.ok_or(None)?;
-        let now = Tick::now();
+        now: Tick,
+    ) -> Result<Pooled<M>, Claim<Entry<M>>> {
         if !claim.is_fresh(now) || claim.verdict(now) == Verdict::Broken {
-            return Err(Some(claim));
+            return Err(claim);
         }
         if self.observer.is_some() {
-            self.time_loan(&mut claim, Duration::ZERO);
+            self.time_loan(&mut claim, Duration::ZERO, self.clock.now());
         }
         Ok(Pooled::new(claim, borrower, now))
     }
@@ -86,7 +90,7 @@ impl<M: Manager> Shared<M> {
                 now = Tick::now();
             }
             if let Some(mut claim) = usable {
-                self.record_wait(&mut claim, self.clock.now() - caller.arrival.at);
+                self.record_wait(&mut claim, caller.arrival.at);
                 return Ok(Pooled::new(claim, caller.borrower, now));
             }
             if self.clock.now() >= caller.deadline() {
@@ -134,11 +138,8 @@ impl<M: Manager> Shared<M> {
     ) -> Result<Pooled<M>, Error<M::Error>> {
         let caller = self.task(borrower, timeout, WhenEmpty::Queue);
         let cancellation = Cancellation { shared: self, since: caller.arrival.at };
-        let outcome = if caller.arrival.has_own_timer {
-            Box::pin(self.within(caller.timeout, self.lend_later(leftover, &caller))).await
-        } else {
-            self.lend_later(leftover, &caller).await
-        };
+        let limit = caller.arrival.has_own_timer.then_some(caller.timeout);
+        let outcome = self.within(limit, pin!(self.lend_later(leftover, &caller))).await;
         std::mem::forget(cancellation);
         let error = match outcome {
             Ok(connection) => return Ok(connection),

@@ -9,6 +9,7 @@ use tokio::time::{Instant, timeout};
 use crate::bag::Claim;
 use crate::clock::Tick;
 use crate::error::ConnectFailure;
+use crate::hand_off::HandOffs;
 use crate::ledger::Seat;
 use crate::manager::{Manager, Verdict};
 use crate::metrics::CloseReason;
@@ -41,6 +42,7 @@ pub(crate) struct Entry<M: Manager> {
     /// When it last passed a validation that its caller had left.
     pub unclaimed_check: Option<Instant>,
     pub timed_loan: Option<TimedLoan>,
+    pub hand_offs: HandOffs,
     expires_at: Tick,
     pub pool: Anchor<M>,
     seated: Option<(M::Connection, Seat<M>)>,
@@ -58,6 +60,7 @@ impl<M: Manager> Entry<M> {
             keepalive_at: now + seat.shared.settings.keepalive.into(),
             unclaimed_check: None,
             timed_loan: None,
+            hand_offs: HandOffs::default(),
             expires_at: now + seat.shared.settings.max_lifetime.mul_f64(share).into(),
             pool: Arc::new(Arc::clone(&seat.shared).into()),
             seated: Some((connection, seat)),

@@ -5,18 +5,14 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
-use tokio::task::coop;
 
 use crate::acquire::Leftover;
+use crate::clock::Tick;
 use crate::error::Error;
 use crate::guard::{Pooled, put_back};
 use crate::manager::Manager;
 use crate::shared::Shared;
 use crate::usage::Borrower;
-
-/// So many loans of a connection spend one unit of the task's budget, and so a loop that never has
-/// to wait still lets other tasks run. A unit for each loan would slow the fast path by half.
-const LOANS_FOR_EACH_UNIT: u64 = 16;
 
 type GetResult<M> = Result<Pooled<M>, Error<<M as Manager>::Error>>;
 
@@ -57,24 +53,19 @@ where
             if let Some(slow) = this.slow.as_mut().as_pin_mut() {
                 return slow.poll(context);
             }
-            let mut idle = this.shared.bag.claim();
-            if let Some(claim) = idle.take_if(|claim| {
-                claim.usage().loans().is_multiple_of(LOANS_FOR_EACH_UNIT) && must_yield(context)
-            }) {
-                put_back(claim);
-                return Poll::Pending;
-            }
-            match this.shared.lend_now(idle, this.borrower) {
-                Ok(connection) => return Poll::Ready(Ok(connection)),
-                Err(leftover) => {
-                    this.slow.set(Some((this.start_slow)(this.shared, leftover, this.borrower)));
+            let mut leftover = None;
+            if let Some(claim) = this.shared.bag.claim() {
+                let now = Tick::now();
+                if this.shared.yielding.is_due(claim.usage(), now, context) {
+                    put_back(claim);
+                    return Poll::Pending;
+                }
+                match this.shared.lend_claimed(claim, this.borrower, now) {
+                    Ok(connection) => return Poll::Ready(Ok(connection)),
+                    Err(claim) => leftover = Some(claim),
                 }
             }
+            this.slow.set(Some((this.start_slow)(this.shared, leftover, this.borrower)));
         }
     }
-}
-
-#[inline(never)]
-fn must_yield(context: &mut Context<'_>) -> bool {
-    coop::poll_proceed(context).map(|budget| budget.made_progress()).is_pending()
 }

@@ -7,10 +7,10 @@ use std::{fmt, thread};
 use crate::bag::Claim;
 use crate::clock::Tick;
 use crate::entry::Entry;
-use crate::health;
 use crate::manager::{Manager, Verdict};
 use crate::metrics::CloseReason;
 use crate::usage::Borrower;
+use crate::{hand_off, health};
 
 /// A borrowed connection, which goes back to the pool when this is dropped.
 ///
@@ -30,7 +30,7 @@ impl<M: Manager> Pooled<M> {
 
     /// Closes the connection instead of returning it.
     pub fn discard(mut this: Self) {
-        this.end_loan().expect(PRESENT).close(CloseReason::Discarded);
+        this.end_loan().close(CloseReason::Discarded);
     }
 
     /// Takes the connection out of the pool for good. The pool may open another in its place.
@@ -38,40 +38,51 @@ impl<M: Manager> Pooled<M> {
     /// An async connection still needs the runtime that made it. With
     /// [`build_blocking`](crate::Builder::build_blocking) that is the pool's, so keep the pool.
     pub fn detach(mut this: Self) -> M::Connection {
-        this.end_loan().expect(PRESENT).detach()
+        this.end_loan().detach()
     }
 
-    #[inline]
-    fn end_loan(&mut self) -> Option<Claim<Entry<M>>> {
-        let mut claim = self.0.take()?;
+    fn end_loan(&mut self) -> Claim<Entry<M>> {
+        let mut claim = self.0.take().expect(PRESENT);
         claim.usage().end_loan();
-        if let Some(loan) = &claim.timed_loan {
-            claim.pool.record_hold(loan);
-            claim.timed_loan = None;
-        }
-        Some(claim)
+        claim.end_timed_loan();
+        claim
     }
 }
 
 impl<M: Manager> Drop for Pooled<M> {
     #[inline]
     fn drop(&mut self) {
-        let Some(mut claim) = self.end_loan() else { return };
-        if thread::panicking() {
-            return claim.close(CloseReason::Panic);
+        let Some(claim) = self.0.take() else { return };
+        claim.usage().end_loan();
+        if claim.timed_loan.is_some() { give_back_timed(claim) } else { give_back(claim) }
+    }
+}
+
+#[inline(always)]
+fn give_back<M: Manager>(mut claim: Claim<Entry<M>>) {
+    if thread::panicking() {
+        return claim.close(CloseReason::Panic);
+    }
+    let now = Tick::now();
+    claim.idle_since = now;
+    claim.alive_at = now;
+    claim.served = true;
+    match claim.verdict(now) {
+        Verdict::Clean => {
+            claim.pool.bag.prefer(&claim);
+            health::put_back_or_check(claim, now);
         }
-        let now = Tick::now();
-        claim.idle_since = now;
-        claim.alive_at = now;
-        claim.served = true;
-        match claim.verdict(now) {
-            Verdict::Clean => {
-                claim.pool.bag.prefer(&claim);
-                health::put_back_or_check(claim, now);
-            }
-            Verdict::NeedsReset => health::reset_in_background(claim),
-            Verdict::Broken => claim.close_spent(now),
-        }
+        Verdict::NeedsReset => health::reset_in_background(claim),
+        Verdict::Broken => claim.close_spent(now),
+    }
+}
+
+#[cold]
+fn give_back_timed<M: Manager>(mut claim: Claim<Entry<M>>) {
+    let needs_help = claim.end_timed_loan();
+    give_back(claim);
+    if needs_help {
+        hand_off::offer_to_other_workers();
     }
 }
 

@@ -11,6 +11,7 @@ mod error;
 mod get;
 mod growth;
 mod guard;
+mod hand_off;
 mod health;
 mod keeper;
 mod ledger;
@@ -26,6 +27,7 @@ mod status;
 mod sweep;
 mod usage;
 mod waiting;
+mod yielding;
 
 pub use blocking::{Blocking, BlockingConnection, BlockingManager};
 pub use builder::Builder;

@@ -14,6 +14,9 @@ use crate::shield::shielded;
 /// would slow every hand-off.
 const LONG_WAIT: Duration = Duration::from_millis(5);
 
+/// Likewise, no deadline is looked for in a hold shorter than this.
+const LONG_HOLD: Duration = Duration::from_micros(100);
+
 /// Hears of every wait and every loan. Give it to [`Builder::observer`](crate::Builder::observer).
 ///
 /// It is called on the borrower's thread, so it should do no more than record a value.
@@ -61,26 +64,20 @@ pub(crate) struct TimedLoan {
 }
 
 impl<M: Manager> Shared<M> {
-    pub fn record_wait(&self, claim: &mut Claim<Entry<M>>, wait: Duration) {
+    #[inline]
+    pub fn record_wait(&self, claim: &mut Claim<Entry<M>>, since: Instant) {
+        let now = self.clock.now();
+        let wait = now - since;
         claim.usage().record_wait(wait);
         if wait >= LONG_WAIT || self.observer.is_some() {
-            self.time_loan(claim, wait);
+            self.time_loan(claim, wait, now);
         }
     }
 
     #[cold]
-    pub fn time_loan(&self, entry: &mut Entry<M>, wait: Duration) {
+    pub fn time_loan(&self, entry: &mut Entry<M>, wait: Duration, began: Instant) {
         self.tell(|observer| observer.waited(wait, WaitOutcome::Lent));
-        entry.timed_loan = Some(TimedLoan { wait, began: self.clock.now() });
-    }
-
-    #[cold]
-    pub fn record_hold(&self, loan: &TimedLoan) {
-        let hold = self.clock.now() - loan.began;
-        self.tell(|observer| observer.held(hold));
-        if loan.wait >= LONG_WAIT {
-            self.bag.note_return(loan.wait, hold);
-        }
+        entry.timed_loan = Some(TimedLoan { wait, began });
     }
 
     pub fn record_failed_wait(&self, since: Instant, outcome: WaitOutcome) {
@@ -94,5 +91,21 @@ impl<M: Manager> Shared<M> {
         if let Some(observer) = &self.observer {
             shielded(|| news(observer.as_ref()));
         }
+    }
+}
+
+impl<M: Manager> Entry<M> {
+    /// Records the hold of a timed loan, and says whether the next waiter needs help to run.
+    #[cold]
+    pub fn end_timed_loan(&mut self) -> bool {
+        let Some(TimedLoan { wait, began }) = self.timed_loan.take() else { return false };
+        let ended = self.pool.clock.now();
+        let hold = ended - began;
+        self.pool.tell(|observer| observer.held(hold));
+        if wait < LONG_WAIT || hold < LONG_HOLD {
+            return false;
+        }
+        self.pool.bag.note_return(wait, hold);
+        self.hand_offs.next_needs_help(began, ended)
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 use std::panic::Location;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -80,7 +81,7 @@ impl<M: Manager> Pool<M> {
     #[inline]
     pub fn get_timeout_blocking(&self, timeout: Duration) -> Result<Pooled<M>, Error<M::Error>> {
         let (shared, borrower) = (&*self.shared, Location::caller());
-        shared.lend_now(shared.bag.claim(), borrower).or_else(|leftover| {
+        shared.lend_now(borrower).or_else(|leftover| {
             let caller = shared.thread(borrower, timeout.min(FOREVER), Queue);
             let outcome = shared.lend_to_thread(leftover, &caller);
             outcome.map_err(|refusal| shared.fail(refusal, &caller))
@@ -94,15 +95,13 @@ impl<M: Manager> Pool<M> {
         let (shared, borrower) = (&*self.shared, Location::caller());
         async move {
             coop::consume_budget().await;
-            let leftover = match shared.lend_now(shared.bag.claim(), borrower) {
+            let leftover = match shared.lend_now(borrower) {
                 Ok(connection) => return Some(connection),
                 Err(leftover) => leftover,
             };
             let caller = shared.task(borrower, None, GiveUp);
-            let must_validate = leftover.is_some();
-            let lending = shared.lend_later(leftover, &caller);
-            if must_validate { shared.within(caller.timeout, lending).await } else { lending.await }
-                .ok()
+            let limit = leftover.as_ref().map(|_| caller.timeout);
+            shared.within(limit, pin!(shared.lend_later(leftover, &caller))).await.ok()
         }
     }
 
@@ -114,7 +113,7 @@ impl<M: Manager> Pool<M> {
             let caller = shared.thread(borrower, shared.settings.acquire_timeout, GiveUp);
             shared.lend_to_thread(leftover, &caller)
         };
-        shared.lend_now(shared.bag.claim(), borrower).or_else(validated).ok()
+        shared.lend_now(borrower).or_else(validated).ok()
     }
 
     /// Waits, for at most the acquire timeout, until `min_idle` connections are open, and at least

@@ -1,5 +1,7 @@
 //! Waiting for warm-up. It borrows nothing, or the pool would open a spare to make up for that.
 
+use std::pin::pin;
+
 use crate::bag::Refusal;
 use crate::error::Error;
 use crate::manager::Manager;
@@ -9,7 +11,7 @@ impl<M: Manager> Shared<M> {
     pub async fn ready(&self) -> Result<(), Error<M::Error>> {
         let (start, failures) = (self.clock.now(), self.ledger().metrics.failed_connects);
         let settled = self.until(|| self.readiness(failures));
-        let outcome = self.within(self.settings.acquire_timeout, settled).await;
+        let outcome = self.within(Some(self.settings.acquire_timeout), pin!(settled)).await;
         outcome.map_err(|refusal| self.explain(refusal, start))
     }
 

@@ -16,6 +16,7 @@ use crate::observer::Observer;
 use crate::settings::{Settings, WaitOrder};
 use crate::shield::shielded;
 use crate::status::{Loan, Status};
+use crate::yielding::Yielding;
 
 pub(crate) struct Shared<M: Manager> {
     pub bag: Bag<Entry<M>>,
@@ -26,6 +27,7 @@ pub(crate) struct Shared<M: Manager> {
     pub observer: Option<Box<dyn Observer>>,
     pub runtime: Handle,
     pub clock: Clock,
+    pub yielding: Yielding,
     /// Wakes the keeper.
     pub alarm: Notify,
     /// Wakes those who wait for warm-up or for the last connection to close.
@@ -52,6 +54,7 @@ impl<M: Manager> Shared<M> {
             observer,
             runtime,
             clock,
+            yielding: Yielding::new(clock),
             alarm: Notify::new(),
             changed: Notify::new(),
             ledger: Mutex::new(Ledger::new(size)),

@@ -48,6 +48,11 @@ impl Usage {
         self.loans.load(Relaxed)
     }
 
+    #[inline]
+    pub fn last_lent_at(&self) -> Tick {
+        self.lent_at.load()
+    }
+
     pub fn count_validation(&self) {
         add(&self.validations, 1);
     }

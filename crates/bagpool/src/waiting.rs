@@ -1,14 +1,14 @@
 //! Ways to wait that work on any thread, inside a runtime or not.
 
-use std::future::poll_fn;
-use std::pin::pin;
+use std::convert::Infallible;
+use std::future::{pending, poll_fn};
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 use futures_timer::Delay;
-use futures_util::future::{Either, select};
 use tokio::runtime::Handle;
 use tokio::time::{self, Instant};
 
@@ -33,25 +33,30 @@ impl<M: Manager> Shared<M> {
         self.clock == Clock::Runtime && !Handle::try_current().is_ok_and(is_the_pools)
     }
 
-    /// A timeout that fires wherever the caller runs.
-    pub async fn within<T>(
+    /// Runs `future` for at most `limit`, wherever the caller runs.
+    #[inline]
+    pub fn within<T>(
         &self,
-        limit: Duration,
-        future: impl Future<Output = Result<T, Refusal>>,
-    ) -> Result<T, Refusal> {
+        limit: Option<Duration>,
+        mut future: Pin<&mut impl Future<Output = Result<T, Refusal>>>,
+    ) -> impl Future<Output = Result<T, Refusal>> {
+        let mut expiry = limit.map(|limit| Box::pin(self.expiry(limit)));
+        poll_fn(move |context| match (future.as_mut().poll(context), &mut expiry) {
+            (Poll::Pending, Some(expiry)) => expiry.as_mut().poll(context).map(Err),
+            (outcome, _) => outcome,
+        })
+    }
+
+    async fn expiry(&self, limit: Duration) -> Refusal {
         if !self.may_stand_still() {
-            return self.timeout_at(self.clock.now() + limit, future).await.flatten();
+            let Err(refusal) =
+                self.timeout_at(self.clock.now() + limit, pending::<Infallible>()).await;
+            return refusal;
         }
-        let expiry = async {
-            Delay::new(limit / 2).await;
-            let probe = self.runtime.spawn(async {});
-            Delay::new(limit / 2).await;
-            if probe.is_finished() { Refusal::TimedOut } else { Refusal::RuntimeIdle }
-        };
-        match select(pin!(future), pin!(expiry)).await {
-            Either::Left((outcome, _)) => outcome,
-            Either::Right((refusal, _)) => Err(refusal),
-        }
+        Delay::new(limit / 2).await;
+        let probe = self.runtime.spawn(async {});
+        Delay::new(limit / 2).await;
+        if probe.is_finished() { Refusal::TimedOut } else { Refusal::RuntimeIdle }
     }
 
     /// A timeout on the pool's runtime, whatever executor polls it.

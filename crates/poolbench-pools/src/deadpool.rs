@@ -26,10 +26,9 @@ impl<B: Backend> Pool for Deadpool<B> {
 
     async fn build(backend: B, settings: &mut Settings) -> Result<Self, BuildError> {
         let manager = Manager::validating(backend, settings);
-        Ok(Self {
-            pool: build(managed::Pool::builder(manager), settings)?,
-            timeout: outer_timeout(settings),
-        })
+        let pings = manager.pings();
+        let (pool, timeout) = build(managed::Pool::builder(manager), settings, pings)?;
+        Ok(Self { pool, timeout })
     }
 
     #[inline]
@@ -67,24 +66,29 @@ pub fn declare_natives(contestant: Contestant) -> Contestant {
         .native("recycle_timeout", NativeKind::Duration)
 }
 
-/// deadpool's own timeouts are for one phase each, and add up. So `acquire_timeout` is left for the
-/// caller to put around `get`, as for asyncband.
+/// deadpool's own timeouts are for one phase each, and add up. So this also gives a timeout to put
+/// around `get`, as for asyncband.
 pub fn build<M: managed::Manager>(
     builder: PoolBuilder<M>,
     settings: &mut Settings,
-) -> Result<managed::Pool<M>, BuildError> {
+    pings: bool,
+) -> Result<(managed::Pool<M>, Option<Duration>), BuildError> {
+    // A ping that is cut short costs deadpool the connection, and under overload every ping would
+    // be. So it times the wait itself then, and gets a quarter more for the ping.
+    let timeout = outer_timeout(settings);
+    let wait_timeout = timeout.filter(|_| pings);
     let order = idle_order(settings, "queue_mode", QueueMode::Fifo, QueueMode::Lifo);
     let pool = builder
         .runtime(Runtime::Tokio1)
         .given(settings.max_size(), |builder, size| builder.max_size(size as usize))
-        .wait_timeout(settings.native_duration("wait_timeout"))
+        .wait_timeout(settings.native_duration("wait_timeout").or(wait_timeout))
         .create_timeout(settings.connect_timeout())
         .recycle_timeout(settings.native_duration("recycle_timeout"))
         .given(order, PoolBuilder::queue_mode)
         .build()?;
     settings.note("max_size", pool.status().max_size);
     note_duration(settings, "connect_timeout", pool.timeouts().create);
-    Ok(pool)
+    Ok((pool, wait_timeout.map(|wait| wait * 5 / 4).or(timeout)))
 }
 
 #[cold]

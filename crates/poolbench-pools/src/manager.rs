@@ -25,6 +25,10 @@ impl<B: Backend> Manager<B> {
         Self { backend, validate }
     }
 
+    pub fn pings(&self) -> bool {
+        self.validate != Validate::Never
+    }
+
     /// Whether a hook that may wait must [`reset_or_ping`]. It is no future, since each nested one
     /// slows a fast pool. The clock behind `idle` is read only if it matters.
     #[inline]

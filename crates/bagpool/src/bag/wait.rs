@@ -103,7 +103,9 @@ impl<T, A: Fn()> Wait<'_, T, A> {
         let (overdue_at, has_own_timer) = (*this.overdue_at, *this.has_own_timer);
         lobby.queue.join(lane, Waiter { at, overdue_at, has_own_timer, address, waker });
         *this.lane = Some(lane);
-        if at < lobby.watched_from {
+        // One with its own timer needs the keeper only to be awake, for growth.
+        let is_covered = has_own_timer && lobby.watched_from != Moment::NEVER;
+        if at < lobby.watched_from && !is_covered {
             lobby.watched_from = at;
             drop(lobby);
             (this.alarm)();

@@ -105,3 +105,25 @@ async fn a_waiter_that_moves_to_another_task_is_woken_there() {
     assert!(tokio::time::timeout(ms(1000), waiter).await.is_ok());
     assert!(start.elapsed() < ms(10));
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_waiter_can_start_while_the_task_that_woke_it_computes() {
+    let (_, pool) = warm(1, |b| b).await;
+    let mut clients = tokio::task::JoinSet::new();
+    for _ in 0..3 {
+        let pool = pool.clone();
+        clients.spawn(async move {
+            let mut lent_meanwhile = 0;
+            for _ in 0..10 {
+                let connection = pool.get().await.unwrap();
+                sleep(ms(20)).await;
+                let lent = pool.metrics().acquired;
+                drop(connection);
+                std::thread::sleep(ms(15));
+                lent_meanwhile += pool.metrics().acquired - lent;
+            }
+            lent_meanwhile
+        });
+    }
+    assert!(clients.join_all().await.iter().sum::<u64>() >= 10);
+}

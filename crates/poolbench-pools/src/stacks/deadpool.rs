@@ -17,7 +17,7 @@ use tokio_postgres::{Client, Config, Error};
 use super::session::{Scope, Statements};
 use super::{endpoint, statement_cache};
 use crate::deadpool::{acquire_error, build};
-use crate::setup::{choice, outer_timeout, with_timeout};
+use crate::setup::{choice, with_timeout};
 
 pub struct DeadpoolPostgres {
     pool: deadpool_postgres::Pool,
@@ -48,7 +48,8 @@ impl Pool for DeadpoolPostgres {
                 database.meter().count_connect();
                 Ok(())
             }));
-        Ok(Self { pool: build(builder, settings)?, timeout: outer_timeout(settings), caches })
+        let (pool, timeout) = build(builder, settings, pings)?;
+        Ok(Self { pool, timeout, caches })
     }
 
     async fn acquire(&'static self) -> Result<Lease, AcquireError> {
