@@ -31,6 +31,10 @@ impl Cache {
         self.statements().insert(statement.source.sql.clone(), statement.clone());
     }
 
+    pub fn remove(&self, statement: &Statement) {
+        self.statements().remove(&statement.source.sql);
+    }
+
     pub fn len(&self) -> usize {
         self.statements().len()
     }
@@ -45,16 +49,19 @@ impl Cache {
 
     /// Says whether the error means that the schema has changed under the statement.
     pub fn note_if_stale(&self, statement: &Statement, error: &Error) -> bool {
+        let Some(error) = error.as_db_error() else { return false };
         // One with a context came from inside a function, after the statement had begun.
-        let Some(error) = error.as_db_error().filter(|error| error.where_().is_none()) else {
-            return false;
-        };
+        let is_its_own = error.where_().is_none();
         let is_stale = match *error.code() {
-            SqlState::FEATURE_NOT_SUPPORTED => error.routine() == Some("RevalidateCachedQuery"),
+            SqlState::FEATURE_NOT_SUPPORTED => {
+                is_its_own && error.routine() == Some("RevalidateCachedQuery")
+            }
             // The server has read the text again, with parameter types that no longer fit.
             SqlState::UNDEFINED_FUNCTION | SqlState::DATATYPE_MISMATCH => {
-                error.position().is_some()
+                is_its_own && error.position().is_some()
             }
+            // A parameter's type was dropped. This message is never translated.
+            SqlState::INTERNAL_ERROR => error.message().starts_with("cache lookup failed for type"),
             _ => false,
         };
         if is_stale {

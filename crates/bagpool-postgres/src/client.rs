@@ -12,7 +12,7 @@ use tokio_postgres::{
 };
 
 use crate::cache::Cache;
-use crate::effect::{Effect, depends_on_formats};
+use crate::effect::Effect;
 use crate::failover::{Failover, Role};
 use crate::reset::Baseline;
 use crate::rows::RowStream;
@@ -56,7 +56,7 @@ impl Client {
         types: &[Type],
     ) -> Result<Statement, Error> {
         // The server reads literals and names by the settings in force, and keeps that reading.
-        if self.session.has(Effect::LocalFormats) && depends_on_formats(sql) {
+        if self.reads_differently(sql) {
             return self.prepare_typed(sql, types).await;
         }
         if let Some(statement) = self.cache.get(sql, types) {
@@ -82,6 +82,7 @@ impl Client {
             effect: Effect::of(sql),
             source: Arc::new(Source { sql: sql.into(), types: types.into() }),
             schema_version,
+            under_changed_formats: self.session.has(Effect::LocalFormats),
         })
     }
 
@@ -91,7 +92,7 @@ impl Client {
         T: ?Sized + ToStatement,
     {
         let send = |prepared| async move { self.inner.query(&prepared, params).await };
-        self.run(&*self.resolve(statement).await?, send).await
+        self.run(&*self.resolve(statement).await?, &params, send).await
     }
 
     /// Runs a statement that must return exactly one row.
@@ -112,7 +113,7 @@ impl Client {
         T: ?Sized + ToStatement,
     {
         let send = |prepared| async move { self.inner.query_opt(&prepared, params).await };
-        self.run(&*self.resolve(statement).await?, send).await
+        self.run(&*self.resolve(statement).await?, &params, send).await
     }
 
     /// Runs a statement and streams its rows.
@@ -124,12 +125,12 @@ impl Client {
         let statement = self.resolve(statement).await?;
         let params = &params::encode(params, statement.params());
         let send = |prepared| async move { self.inner.query_raw(&prepared, params).await };
-        Ok(RowStream::new(self, self.run(&statement, send).await?))
+        Ok(RowStream::new(self, self.run(&statement, params, send).await?))
     }
 
     /// Runs SQL in one round trip, with no named statement, and returns its rows.
     pub async fn query_typed(&self, sql: &str, params: TypedParams<'_>) -> Result<Vec<Row>, Error> {
-        self.track(Effect::of(sql), self.inner.query_typed(sql, params)).await
+        self.track(Effect::of(sql).with_params(&params), self.inner.query_typed(sql, params)).await
     }
 
     /// Like [`query_typed`](Self::query_typed), for exactly one row.
@@ -143,7 +144,20 @@ impl Client {
         sql: &str,
         params: TypedParams<'_>,
     ) -> Result<Option<Row>, Error> {
-        self.track(Effect::of(sql), self.inner.query_typed_opt(sql, params)).await
+        self.track(Effect::of(sql).with_params(&params), self.inner.query_typed_opt(sql, params))
+            .await
+    }
+
+    /// Like [`query_typed`](Self::query_typed), with the rows as a stream.
+    pub async fn query_typed_raw<P: BorrowToSql>(
+        &self,
+        sql: &str,
+        params: impl IntoIterator<Item = (P, Type)>,
+    ) -> Result<RowStream<'_>, Error> {
+        let (values, types): (Vec<P>, Vec<Type>) = params.into_iter().unzip();
+        let values = params::encode(values, &types);
+        let rows = self.inner.query_typed_raw(sql, values.iter().zip(types));
+        Ok(RowStream::new(self, self.track(Effect::of(sql).with_params(&values), rows).await?))
     }
 
     /// Runs a statement and returns how many rows it affected.
@@ -152,7 +166,7 @@ impl Client {
         T: ?Sized + ToStatement,
     {
         let send = |prepared| async move { self.inner.execute(&prepared, params).await };
-        self.run(&*self.resolve(statement).await?, send).await
+        self.run(&*self.resolve(statement).await?, &params, send).await
     }
 
     /// Like [`execute`](Self::execute), with the parameters from an iterator.
@@ -164,12 +178,13 @@ impl Client {
         let statement = self.resolve(statement).await?;
         let params = &params::encode(params, statement.params());
         let send = |prepared| async move { self.inner.execute_raw(&prepared, params).await };
-        self.run(&statement, send).await
+        self.run(&statement, params, send).await
     }
 
     /// Like [`query_typed`](Self::query_typed), but gives the number of rows changed or returned.
     pub async fn execute_typed(&self, sql: &str, params: TypedParams<'_>) -> Result<u64, Error> {
-        self.track(Effect::of(sql), self.inner.execute_typed(sql, params)).await
+        self.track(Effect::of(sql).with_params(&params), self.inner.execute_typed(sql, params))
+            .await
     }
 
     /// Starts a `COPY FROM STDIN`. The connection is reset on return, since its end is not seen.
@@ -179,7 +194,9 @@ impl Client {
         U: Buf + Send + 'static,
     {
         let send = |prepared| async move { self.inner.copy_in(&prepared).await };
-        self.run(&*self.resolve(statement).await?, send).await.inspect(|_| self.session.begin())
+        self.run(&*self.resolve(statement).await?, &(), send)
+            .await
+            .inspect(|_| self.session.begin())
     }
 
     /// Starts a `COPY TO STDOUT`. The connection is reset on return, since its end is not seen.
@@ -188,7 +205,9 @@ impl Client {
         T: ?Sized + ToStatement,
     {
         let send = |prepared| async move { self.inner.copy_out(&prepared).await };
-        self.run(&*self.resolve(statement).await?, send).await.inspect(|_| self.session.begin())
+        self.run(&*self.resolve(statement).await?, &(), send)
+            .await
+            .inspect(|_| self.session.begin())
     }
 
     /// Runs statements by the simple protocol, and returns their rows as text.
@@ -233,6 +252,16 @@ impl Client {
         self.session.note(Effect::Lasting);
         self.session.begin();
         &mut self.inner
+    }
+
+    /// Makes one round trip.
+    pub async fn check_connection(&self) -> Result<(), Error> {
+        self.count_until_answered(self.inner.check_connection()).await
+    }
+
+    /// Makes the driver forget the types that it has looked up.
+    pub fn clear_type_cache(&self) {
+        self.inner.clear_type_cache();
     }
 
     /// Whether the connection is known to be lost.

@@ -2,6 +2,8 @@
 //!
 //! Every doubt is settled towards a reset, which costs a round trip and is never wrong.
 
+use std::fmt::Debug;
+
 use crate::tokens::Token::{self, Sign, Text, Word};
 use crate::tokens::{is_among, tokens};
 
@@ -33,6 +35,8 @@ const OTHER_ORDINARY: &[&str] = &[
     "notify",
     "savepoint",
     "release",
+    "fetch",
+    "close",
 ];
 /// These add to or remove the statements that the cache and the driver rely on.
 const LASTING: &[&str] = &["prepare", "deallocate", "discard"];
@@ -67,6 +71,19 @@ impl Effect {
         let statements = tokens.split(|token| *token == Sign(';'));
         statements.map(|it| of_verb(it).max(of_names(it))).max().unwrap_or(Self::None)
     }
+
+    /// The name of the setting that `set_config` changes may be among the parameters.
+    pub fn with_params(self, params: &impl Debug) -> Self {
+        let names_path = || format!("{params:?}").to_ascii_lowercase().contains("search_path");
+        if self == Self::LocalFormats && names_path() { Self::LocalNames } else { self }
+    }
+}
+
+/// Whether it has a statement that could not be run again within each reset.
+pub(crate) fn is_unfit_as_setup(sql: &str) -> bool {
+    let tokens = tokens(sql).unwrap_or_default();
+    let mut verbs = tokens.split(|token| *token == Sign(';')).filter_map(<[Token]>::first);
+    verbs.any(|verb| verb.is(LASTING) || verb.is(&["begin", "start"]))
 }
 
 /// Whether a setting such as the time zone could change what the server reads in it.
@@ -88,8 +105,8 @@ fn of_verb(statement: &[Token]) -> Effect {
     match &statement[opening..] {
         [] => Effect::None,
         [verb, ..] if verb.is(WRITES) => Effect::None,
-        [verb, rest @ ..] if verb.is(OTHER_ORDINARY) => {
-            if suffixes(rest).any(makes_temporary_table) {
+        [verb, ..] if verb.is(OTHER_ORDINARY) => {
+            if suffixes(statement).any(makes_temporary_table) {
                 Effect::Resettable
             } else {
                 Effect::None
@@ -115,15 +132,16 @@ fn of_verb(statement: &[Token]) -> Effect {
     }
 }
 
+/// Any `SELECT INTO` may, by the search path.
 fn makes_temporary_table(tokens: &[Token]) -> bool {
     let is_temporary = |token: &Token| {
         let in_temporary_schema = |name: &str| name.to_ascii_lowercase().starts_with("pg_temp");
         token.is(&["temp", "temporary"]) || matches!(token, Word(name) if in_temporary_schema(name))
     };
-    let [into, target @ ..] = tokens else { return false };
+    let [before, into, target @ ..] = tokens else { return false };
     let target = target.iter().skip_while(|it| it.is(&["local", "global", "unlogged", "table"]));
-    // The third may follow a database's name.
-    into.is(&["into"]) && target.take(3).any(is_temporary)
+    // `insert` can also be a column's name. The third word may follow a database's name.
+    into.is(&["into"]) && (!before.is(WRITES) || target.take(3).any(is_temporary))
 }
 
 fn of_names(statement: &[Token]) -> Effect {
@@ -225,6 +243,7 @@ mod tests {
             "SELECT PG_TRY_ADVISORY_LOCK(1)",
             "UPDATE pg_settings SET setting = '1' WHERE name = 'work_mem'",
             "SELECT 1 INTO TEMP t",
+            "SET LOCAL search_path = pg_temp; SELECT INTO t",
             "SELECT 1into temp t",
             "SELECT 1 AS insert INTO /* a */ TEMPORARY t",
             "SELECT 1 -- rows to merge\nINTO pg_temp_3.t",

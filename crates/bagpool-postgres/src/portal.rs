@@ -6,13 +6,12 @@ use tokio_postgres::types::{BorrowToSql, ToSql};
 use tokio_postgres::{Error, Row};
 
 use crate::client::Params;
-use crate::effect::Effect;
 use crate::params;
 use crate::rows::RowStream;
 use crate::statement::ToStatement;
 use crate::transaction::Transaction;
 
-/// A query that has been started, and lasts until its transaction ends.
+/// A query that has been started, and lasts until it is closed or its transaction ends.
 ///
 /// It is an SQL cursor, since the driver binds portals only in its own transactions. So the query
 /// must be a `SELECT` or `VALUES`.
@@ -50,13 +49,14 @@ impl Transaction<'_> {
         let values = params::encode(params, statement.params());
         let typed: Vec<_> =
             values.iter().map(|it| (it as &(dyn ToSql + Sync), it.as_type.clone())).collect();
-        self.track(statement.effect, self.inner.execute_typed(&sql, &typed)).await?;
+        self.track(statement.effect.with_params(&values), self.inner.execute_typed(&sql, &typed))
+            .await?;
         Ok(Portal { name })
     }
 
     /// The portal's next `max_rows` rows, or all that are left if that is not positive.
     pub async fn query_portal(&self, portal: &Portal, max_rows: i32) -> Result<Vec<Row>, Error> {
-        self.track(Effect::None, self.inner.query_typed(&portal.fetch(max_rows), &[])).await
+        self.query_typed(&portal.fetch(max_rows), &[]).await
     }
 
     /// Like [`query_portal`](Self::query_portal), as a stream.
@@ -65,8 +65,11 @@ impl Transaction<'_> {
         portal: &Portal,
         max_rows: i32,
     ) -> Result<RowStream<'_>, Error> {
-        let (sql, no_params) = (portal.fetch(max_rows), std::iter::empty::<(i32, _)>());
-        let rows = self.track(Effect::None, self.inner.query_typed_raw(&sql, no_params)).await?;
-        Ok(RowStream::new(self, rows))
+        self.query_typed_raw(&portal.fetch(max_rows), std::iter::empty::<(i32, _)>()).await
+    }
+
+    /// Ends a portal before its transaction does. Until then its tables cannot be altered.
+    pub async fn close_portal(&self, portal: Portal) -> Result<(), Error> {
+        self.batch_execute(&format!("CLOSE {}", portal.name)).await
     }
 }

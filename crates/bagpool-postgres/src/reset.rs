@@ -6,7 +6,7 @@ use futures_util::future::join;
 use tokio_postgres::{Error, SimpleQueryMessage, SimpleQueryRow};
 
 use crate::client::Client;
-use crate::effect::Effect;
+use crate::effect::{Effect, is_unfit_as_setup};
 use crate::offline;
 
 /// `DISCARD ALL` but for its `DEALLOCATE ALL` and `DISCARD PLANS`, which would empty the cache.
@@ -26,6 +26,8 @@ const LOGIN_SETTINGS: &str = "SELECT pg_catalog.string_agg(pg_catalog.format('SE
 /// application keeps, and those leaked by a cancelled prepare.
 const UNCACHED_ALLOWANCE: usize = 64;
 
+const UNFIT_SETUP: &str = "`session_setup` runs as one transaction, and again in each reset, so it \
+    cannot hold BEGIN, PREPARE, DEALLOCATE or DISCARD";
 const SETUP_BEHIND_POOLER: &str = "`session_setup` is not safe through a pooler that may give \
     each transaction another session. Use `SET LOCAL` in each transaction, or call \
     `session_pooler` if the pooler keeps each client to one session";
@@ -65,9 +67,11 @@ impl Baseline {
             baseline.sql = column(&last_row(client, LOGIN_SETTINGS).await?, 0).into();
         }
         if !setup.is_empty() {
-            if baseline.shares_sessions {
-                let cause = io::Error::new(io::ErrorKind::Unsupported, SETUP_BEHIND_POOLER);
-                return Err(offline::error(cause).await);
+            let refusal = baseline.shares_sessions.then_some(SETUP_BEHIND_POOLER);
+            if let Some(reason) = refusal.or(is_unfit_as_setup(setup).then_some(UNFIT_SETUP)) {
+                return Err(
+                    offline::error(io::Error::new(io::ErrorKind::Unsupported, reason)).await
+                );
             }
             // On a line of its own, since it may end in a comment.
             baseline.sql += &format!("; {setup}\n");

@@ -15,6 +15,8 @@ pub(crate) struct SessionState {
     /// success and not by a destructor, so a panic, a cancellation or `mem::forget` all leave it up.
     unfinished: AtomicUsize,
     ran_statement: AtomicBool,
+    /// SQL outside a `Transaction` has made a local setting, which ended with that request.
+    had_local_setting: AtomicBool,
     write_refused: AtomicBool,
     pub in_transaction: bool,
 }
@@ -25,7 +27,13 @@ impl SessionState {
         self.ran_statement.store(true, Relaxed);
         if effect >= Effect::Resettable || (self.in_transaction && effect > Effect::None) {
             self.effect.fetch_max(effect as u8, Relaxed);
+        } else if effect > Effect::None {
+            self.had_local_setting.store(true, Relaxed);
         }
+    }
+
+    pub fn may_be_read_only_by_choice(&self) -> bool {
+        self.has(Effect::LocalMode) || self.had_local_setting.load(Relaxed)
     }
 
     pub fn has(&self, effect: Effect) -> bool {

@@ -14,6 +14,7 @@ pub struct Statement {
     pub(crate) effect: Effect,
     pub(crate) source: Arc<Source>,
     pub(crate) schema_version: u64,
+    pub(crate) under_changed_formats: bool,
 }
 
 /// What it takes to prepare a statement again.

@@ -35,8 +35,13 @@ impl Transaction<'_> {
 
     /// Like [`transaction`](Self::transaction), with a name for the savepoint.
     pub async fn savepoint(&mut self, name: impl Into<String>) -> Result<Transaction<'_>, Error> {
-        // In lower case, as the server would take it unquoted.
-        let name = format!("\"{}\"", name.into().to_ascii_lowercase().replace('"', "\"\""));
+        let name: String = name.into();
+        // As the server would take it: in lower case, unless it comes in quotes.
+        let name = match name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(quoted) => quoted.replace("\"\"", "\""),
+            None => name.to_ascii_lowercase(),
+        };
+        let name = format!("\"{}\"", name.replace('"', "\"\""));
         let (sql, depth) = (format!("SAVEPOINT {name}"), self.depth + 1);
         Transaction { client: self.client, savepoint: Some(name), depth, open: true }
             .begin(&sql)

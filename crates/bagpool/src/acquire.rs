@@ -168,7 +168,7 @@ impl<M: Manager> Shared<M> {
         caller: &Caller,
     ) -> Result<Pooled<M>, Refusal> {
         let lending = self.lend_later(leftover, caller);
-        self.block_on(caller.timeout, lending).unwrap_or(Err(Refusal::TimedOut))
+        self.block_within(caller.timeout, lending).flatten()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Sets up a pool and starts its keeper.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -22,14 +23,15 @@ pub struct Builder<M> {
     manager: M,
     size: Size,
     settings: Settings,
-    observer: Option<Box<dyn Observer>>,
+    /// The builder never calls it.
+    observer: AssertUnwindSafe<Option<Box<dyn Observer>>>,
 }
 
 impl<M: Manager> Builder<M> {
     pub(crate) fn new(manager: M) -> Self {
         let size = Size { max: 10, min_idle: 0 };
         let settings = Settings::default();
-        Self { manager, size, settings, observer: None }
+        Self { manager, size, settings, observer: AssertUnwindSafe(None) }
     }
 
     /// The most connections, counting those being opened or closed. Default: 10.
@@ -51,7 +53,7 @@ impl<M: Manager> Builder<M> {
     }
 
     /// The most callers that may wait for a connection to be returned. The next one fails at once.
-    /// Default: no limit.
+    /// One more may wait for each connection that is not yet open. Default: no limit.
     pub fn max_waiting(mut self, callers: impl Into<Option<usize>>) -> Self {
         self.settings.max_waiting = callers.into();
         self
@@ -140,7 +142,7 @@ impl<M: Manager> Builder<M> {
 
     /// Times every wait and loan, for histograms. Default: none, and nothing is timed.
     pub fn observer(mut self, observer: impl Observer) -> Self {
-        self.observer = Some(Box::new(observer));
+        *self.observer = Some(Box::new(observer));
         self
     }
 
@@ -180,7 +182,7 @@ impl<M: Manager> Builder<M> {
         if self.settings.task_overtaking.is_zero() {
             self.settings.wait_order = WaitOrder::Arrival;
         }
-        Shared::new(self.manager, self.size, self.settings, self.observer, runtime, clock)
+        Shared::new(self.manager, self.size, self.settings, self.observer.0, runtime, clock)
     }
 
     fn check(&self) -> Result<(), BuildError> {

@@ -10,7 +10,6 @@ use std::time::Duration;
 use tokio::task::coop;
 
 use crate::acquire::WhenEmpty::{GiveUp, Queue};
-use crate::bag::Refusal;
 use crate::builder::Builder;
 use crate::clock::FOREVER;
 use crate::error::{BuildError, Error};
@@ -125,8 +124,8 @@ impl<M: Manager> Pool<M> {
     /// Like [`ready`](Self::ready), for a thread.
     pub fn ready_blocking(&self) -> Result<(), Error<M::Error>> {
         let (shared, start) = (&self.shared, self.shared.clock.now());
-        let outcome = shared.block_on(shared.settings.acquire_timeout, self.ready());
-        outcome.unwrap_or_else(|| Err(shared.explain(Refusal::TimedOut, start)))
+        let outcome = shared.block_within(shared.settings.acquire_timeout, self.ready());
+        outcome.unwrap_or_else(|refusal| Err(shared.explain(refusal, start)))
     }
 
     /// Changes both limits. Surplus connections close now if idle, and otherwise when returned.

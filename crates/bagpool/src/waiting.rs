@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use futures_timer::Delay;
 use tokio::runtime::Handle;
+use tokio::task::JoinHandle;
 use tokio::time::{self, Instant};
 
 use crate::bag::Refusal;
@@ -56,7 +57,7 @@ impl<M: Manager> Shared<M> {
         Delay::new(limit / 2).await;
         let probe = self.runtime.spawn(async {});
         Delay::new(limit / 2).await;
-        if probe.is_finished() { Refusal::TimedOut } else { Refusal::RuntimeIdle }
+        timeout_by(Some(&probe))
     }
 
     /// A timeout on the pool's runtime, whatever executor polls it.
@@ -79,6 +80,20 @@ impl<M: Manager> Shared<M> {
         .await
     }
 
+    /// [`within`](Self::within), for a thread.
+    pub fn block_within<T>(
+        &self,
+        limit: Duration,
+        future: impl Future<Output = T>,
+    ) -> Result<T, Refusal> {
+        let mut future = pin!(future);
+        if let Some(output) = self.block_on(limit / 2, &mut future) {
+            return Ok(output);
+        }
+        let probe = (self.clock == Clock::Runtime).then(|| self.runtime.spawn(async {}));
+        self.block_on(limit / 2, future).ok_or_else(|| timeout_by(probe.as_ref()))
+    }
+
     /// Runs `future` on this thread for at most `limit`. Unlike tokio's `block_on`, it needs no
     /// worker to keep the time, and does not panic inside a runtime.
     pub fn block_on<F: Future>(&self, limit: Duration, future: F) -> Option<F::Output> {
@@ -94,4 +109,9 @@ impl<M: Manager> Shared<M> {
             thread::park_timeout(limit.checked_sub(start.elapsed())?);
         }
     }
+}
+
+/// `probe` is an empty task that the pool's runtime was given half-way through the wait.
+fn timeout_by(probe: Option<&JoinHandle<()>>) -> Refusal {
+    if probe.is_none_or(JoinHandle::is_finished) { Refusal::TimedOut } else { Refusal::RuntimeIdle }
 }

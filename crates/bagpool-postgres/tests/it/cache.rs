@@ -1,7 +1,11 @@
+use std::error::Error;
+
 use bagpool::Verdict;
 use bagpool_postgres::Client;
+use bytes::BytesMut;
 use futures_util::TryStreamExt;
 use tokio_postgres::error::SqlState;
+use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 
 use crate::support::*;
 
@@ -154,4 +158,70 @@ async fn a_statement_does_not_carry_a_setting_to_the_next_borrower() {
     assert_eq!(midnight(&transaction).await, far_away);
     transaction.commit().await.unwrap();
     assert_ne!(midnight(&client).await, far_away);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_cached_statement_is_not_read_again_under_a_borrowers_time_zone() {
+    run_on(config(), "DROP TABLE IF EXISTS bagpool_zone; SELECT 1 INTO bagpool_zone").await;
+    let sql = "SELECT extract(epoch FROM timestamptz '2024-01-01')::int8 FROM bagpool_zone";
+    let (_pool, mut client) = borrow_from_new_pool().await;
+    let statement = client.prepare_cached(sql).await.unwrap();
+    let epoch =
+        async |client: &Client| client.query_one(&statement, &[]).await.unwrap().get::<_, i64>(0);
+    let usual = epoch(&client).await;
+    run_on(config(), "ANALYZE bagpool_zone").await;
+    let transaction = client.transaction().await.unwrap();
+    transaction.batch_execute("SET LOCAL TIME ZONE 'Pacific/Chatham'").await.unwrap();
+    assert_ne!(epoch(&transaction).await, usual);
+    transaction.commit().await.unwrap();
+    assert_eq!(epoch(&client).await, usual);
+    run_on(config(), "DROP TABLE bagpool_zone").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn nothing_is_cached_under_a_search_path_that_a_parameter_names() {
+    let (_pool, mut client) = borrow_from_new_pool().await;
+    let transaction = client.transaction().await.unwrap();
+    let set = "SELECT set_config($1, $2, true)";
+    transaction.execute(set, &[&"search_path", &"public"]).await.unwrap();
+    run_cached(&transaction, "SELECT 1").await.unwrap();
+    assert_eq!(prepared(&transaction, "name").await, [] as [String; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_parameter_follows_its_column_to_a_new_type() {
+    let migrate = async |sql: &str| {
+        run_on(config(), &format!("SET search_path = bagpool_types; {sql}")).await
+    };
+    migrate("DROP SCHEMA IF EXISTS bagpool_types CASCADE; CREATE SCHEMA bagpool_types").await;
+    migrate("CREATE DOMAIN old AS text; CREATE TABLE t (n int, d old)").await;
+    let (_pool, client) = borrow_from_new_pool().await;
+    let [number, text] =
+        ["n", "d"].map(|it| format!("INSERT INTO bagpool_types.t ({it}) VALUES ($1)"));
+    let statements = [client.prepare_cached(&number).await, client.prepare_cached(&text).await];
+    let [number, text] = statements.map(Result::unwrap);
+    migrate("ALTER TABLE t ALTER n TYPE bigint").await;
+    client.execute(&number, &[&1_i64]).await.unwrap();
+    migrate("ALTER TABLE t ALTER d TYPE text; DROP DOMAIN old").await;
+    client.execute(&text, &[&AnyText]).await.unwrap();
+    migrate("DROP SCHEMA bagpool_types CASCADE").await;
+}
+
+/// Like an enum of the application's, it fits the old type and the new.
+#[derive(Debug)]
+struct AnyText;
+
+impl ToSql for AnyText {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn Error + Send + Sync>> {
+        "text".to_sql(&Type::TEXT, out)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
 }

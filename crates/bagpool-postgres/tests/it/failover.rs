@@ -63,6 +63,12 @@ async fn a_pool_follows_the_primary_and_stays_on_a_replica() {
     assert_eq!(chosen.metrics().closed, 0);
     assert!(replica.metrics().closed <= 2 + start.elapsed().as_secs());
 
+    let insistent = full_pool(server("STANDBY")).await;
+    assert!(
+        insistent.get().await.unwrap().build_transaction().read_only(false).start().await.is_err()
+    );
+    until(async || insistent.metrics().closed == 1).await;
+
     let strict = full_pool(both_hosts(TargetSessionAttrs::ReadWrite)).await;
     let any = full_pool(both_hosts(TargetSessionAttrs::Any)).await;
     let by_name = full_pool(server("PRIMARY")).await;
@@ -103,8 +109,11 @@ async fn until(holds: impl AsyncFn() -> bool) {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_write_in_a_transaction_that_was_made_read_only_is_no_failover() {
-    let (pool, mut client) = borrow_from_new_pool().await;
+    let (pool, client) = borrow_from_new_pool().await;
     let (first, write) = (pid(&client).await, "DELETE FROM pg_description WHERE false");
+    assert!(client.batch_execute(&format!("SET TRANSACTION READ ONLY; {write}")).await.is_err());
+    drop(client);
+    let mut client = pool.get().await.unwrap();
     let transaction = client.build_transaction().read_only(true).start().await.unwrap();
     assert!(transaction.batch_execute(write).await.is_err());
     drop(transaction);

@@ -52,6 +52,7 @@ async fn a_named_savepoint_and_a_portal_leave_the_session_clean() {
     assert_eq!(numbers(transaction.query_portal(&portal, 2).await.unwrap()), [1, 2]);
     let rest = transaction.query_portal_raw(&portal, 0).await.unwrap();
     assert_eq!(numbers(rest.try_collect().await.unwrap()), [3, 4, 5]);
+    transaction.close_portal(portal).await.unwrap();
     transaction.commit().await.unwrap();
     assert_eq!(verdict(&client), Verdict::Clean);
 }

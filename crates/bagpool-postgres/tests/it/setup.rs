@@ -32,8 +32,10 @@ async fn every_reset_restores_the_setup() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_setup_that_fails_lends_nothing_and_says_why() {
-    let error = pool_of_one(manager().session_setup("SET ROLE nobody")).get().await.unwrap_err();
-    assert!(matches!(error, Error::Connect(_)) && error.to_string().contains("nobody"), "{error}");
+    for (setup, cause) in [("SET ROLE nobody", "nobody"), ("BEGIN; SET ROLE pg_monitor", "BEGIN")] {
+        let error = pool_of_one(manager().session_setup(setup)).get().await.unwrap_err();
+        assert!(matches!(error, Error::Connect(_)) && error.to_string().contains(cause), "{error}");
+    }
 }
 
 struct Wrapper {

@@ -9,6 +9,7 @@
 //! The trials are for a fixed set of clients. Served newest first, a few of them keep all the
 //! connections and the rest keep giving up, even if arrival order would serve everybody in time.
 
+use std::mem;
 use std::time::Duration;
 
 use super::cut_short::{LoanTimes, RecentLoans, TIMER_ERROR};
@@ -53,6 +54,7 @@ pub(super) struct Patience {
 pub(super) struct Overload {
     state: State,
     episode: Episode,
+    last_give_up: Moment,
     recent_loans: Box<RecentLoans>,
 }
 
@@ -108,6 +110,7 @@ impl Overload {
         Self {
             state: State::Calm { give_ups: 0 },
             episode: Episode::new(Moment::NEVER, patience),
+            last_give_up: Moment::NEVER,
             recent_loans: Box::default(),
         }
     }
@@ -125,9 +128,10 @@ impl Overload {
             return;
         }
         self.expire(now);
+        let is_alone = now.since(mem::replace(&mut self.last_give_up, now)) > patience.time * 2;
         match &mut self.state {
             State::Calm { give_ups } => {
-                *give_ups += GIVE_UP_WEIGHT;
+                *give_ups = GIVE_UP_WEIGHT + if is_alone { 0 } else { *give_ups };
                 if *give_ups >= OVERLOAD_WEIGHT {
                     self.episode = Episode::new(now, patience);
                     self.begin(now, patience.time, true);
@@ -216,7 +220,8 @@ impl Overload {
         let wait_in_order = between_releases.mul_f64(backlog.waiting as f64);
         let is_due =
             matches!(self.state, State::Overloaded { next_trial, .. } if now >= next_trial);
-        if is_due && wait_in_order < episode.bearable_wait(now) * 7 / 8 {
+        // A trial in vain costs little, and one that is missed starves clients.
+        if is_due && wait_in_order < episode.bearable_wait(now) * 9 / 8 {
             // Under overload the queue now grows. That of a fixed set of clients does not.
             let growth = (backlog.waiting << episode.failed_trials) / 4;
             let trial_limit = Some(backlog.waiting + growth.max(2));

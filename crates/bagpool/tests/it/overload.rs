@@ -156,6 +156,21 @@ async fn impatient_callers_behind_patient_ones_change_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn timeouts_that_are_far_apart_are_no_overload() {
+    let (_, pool) = warm(1, |b| b).await;
+    let held = pool.get().await.unwrap();
+    for _ in 0..5 {
+        sleep(ms(60_000)).await;
+        assert!(pool.get_timeout(ms(1000)).await.is_err());
+    }
+    let mut first = queued(pool.get());
+    sleep(ms(1)).await;
+    let _second = queued(pool.get());
+    drop(held);
+    assert!(poll(&mut first).is_some());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_patient_caller_is_served_during_an_overload() {
     let ((_, pool), log) = (warm(8, |b| b).await, Log::default());
     let patient = tokio::spawn({
@@ -171,9 +186,14 @@ async fn a_patient_caller_is_served_during_an_overload() {
 
 #[tokio::test(start_paused = true)]
 async fn a_fixed_set_of_clients_is_back_in_order_soon_after_a_stall() {
-    for (clients, hold, limit, on_request) in
-        [(200, 5, 200, true), (200, 5, 200, false), (16, 100, 150, false), (4000, 2, 3000, true)]
-    {
+    for (clients, hold, limit, on_request) in [
+        (200, 5, 200, true),
+        (200, 10, 270, true),
+        (200, 10, 255, false),
+        (200, 5, 200, false),
+        (16, 100, 150, false),
+        (4000, 2, 3000, true),
+    ] {
         let pool_limit = Some(ms(limit)).filter(|_| !on_request);
         let deadline = if on_request { ms(limit) } else { ms(60_000) };
         let ((_, pool), log) = (warm(8, |b| b.acquire_timeout(pool_limit)).await, Log::default());

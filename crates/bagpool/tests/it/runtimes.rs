@@ -23,6 +23,7 @@ fn a_task_times_out_though_the_pools_runtime_stands_still() {
         let _held = pool.get_blocking().unwrap();
         let error = current_thread(false).block_on(pool.get()).err().unwrap().to_string();
         assert!(error.contains("is not running") && error.contains("build_blocking"), "{error}");
+        assert!(pool.get_blocking().err().unwrap().to_string().contains("is not running"));
     }
 }
 
