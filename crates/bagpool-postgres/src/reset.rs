@@ -18,9 +18,10 @@ const IS_READ_ONLY: &str = "SELECT pg_catalog.pg_is_in_recovery() \
 const STATEMENT_COUNTS: &str =
     ", count(*) FILTER (WHERE from_sql), count(*) FROM pg_catalog.pg_prepared_statements";
 /// SQL that sets again what a pooler gave by `SET` at login, and `RESET ALL` would undo.
-const LOGIN_SETTINGS: &str = "SELECT pg_catalog.string_agg(pg_catalog.format('SET %s = %L', \
-    name, pg_catalog.current_setting(name)), '; ') FROM pg_catalog.unnest('{application_name, \
-    client_encoding, datestyle, standard_conforming_strings, timezone}'::text[]) AS name";
+const LOGIN_SETTINGS: &str = "SELECT pg_catalog.string_agg(\
+    pg_catalog.format('SET %s = %L', name, setting), '; ') FROM pg_catalog.pg_settings \
+    WHERE name IN ('application_name', 'DateStyle', 'TimeZone') \
+    OR name IN ('client_encoding', 'standard_conforming_strings') AND setting <> reset_val";
 
 /// Statements that the server may hold beside the cache: the driver's own, those that the
 /// application keeps, and those leaked by a cancelled prepare.

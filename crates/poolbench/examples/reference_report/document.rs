@@ -4,7 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 use poolbench_analysis::{Summary, WarningKind};
 use poolbench_report::chart::Palette;
 use poolbench_report::sections::timelines::{self, Track};
-use poolbench_report::sections::{ResultView, appendix, load, opening, own_pool, setup, verdict};
+use poolbench_report::sections::{
+    ResultView, appendix, load, opening, own_pool, results, setup, verdict,
+};
 use poolbench_report::words::{counted, names, trouble};
 use poolbench_report::{Block, Cell, Document, Section, Table};
 use poolbench_spec::RunResult;
@@ -85,7 +87,7 @@ fn overload(parts: &Parts) -> Topic {
         blocks.extend(setup::introduction(&group));
         blocks.push(Block::Text(verdict::in_full(at)));
         blocks.extend(timelines::charts(view, at, &[Track::Throughput]));
-        blocks.extend(load::outcomes(&group).map(Block::Table));
+        blocks.extend(results::tables(&group));
     }
     Topic { findings, section: Section::new("Who keeps serving under overload", blocks) }
 }
